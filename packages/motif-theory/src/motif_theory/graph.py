@@ -1,0 +1,138 @@
+"""The knowledge graph: named entities, named relations, and facts between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from motif_theory.errors import InputError, suggestion
+from motif_theory.rows import Ints, first_occurrences, rows_among
+
+Triple = tuple[str, str, str]
+IdTriple = tuple[int, int, int]
+
+
+class Graph:
+    """An immutable set of facts ``(head, relation, tail)``.
+
+    ``facts`` holds one row of ids for each distinct fact, in order of first appearance.
+    An entity or a relation may have no fact.
+
+    >>> graph = Graph.from_triples([("Ada", "knows", "Bo"), ("Ada", "knows", "Bo")])
+    >>> graph
+    Graph(2 entities, 1 relations, 1 facts)
+    >>> graph.with_inverses().triples()
+    [('Ada', 'knows', 'Bo'), ('Bo', 'knows⁻', 'Ada')]
+    """
+
+    def __init__(self, entities: Iterable[str], relations: Iterable[str], facts: ArrayLike) -> None:
+        self.entities = tuple(entities)
+        self.relations = tuple(relations)
+        for kind, names in ("entity", self.entities), ("relation", self.relations):
+            if len(set(names)) != len(names):
+                raise InputError(f"Every {kind} needs a name of its own.")
+        table = np.asarray(facts)
+        if table.size and (table.shape[1:] != (3,) or table.dtype.kind not in "iu"):
+            raise InputError("Facts must be rows of three integers: head, relation and tail.")
+        table = table.astype(np.int64, copy=False).reshape(-1, 3)
+        sizes = len(self.entities), len(self.relations), len(self.entities)
+        if (outside := (table < 0) | (table >= sizes)).any():
+            raise InputError(
+                f"The fact {table[outside.any(axis=1)][0].tolist()} has an id outside the graph's "
+                f"{sizes[0]} entities and {sizes[1]} relations."
+            )
+        self.facts: Ints = table[first_occurrences(table)]
+        self.facts.flags.writeable = False
+
+    @classmethod
+    def from_triples(
+        cls,
+        triples: Iterable[Sequence[str]],
+        *,
+        entities: Iterable[str] = (),
+        relations: Iterable[str] = (),
+    ) -> Graph:
+        """Build a graph from names. ``entities`` and ``relations`` take the first ids."""
+        entity_ids = {name: i for i, name in enumerate(dict.fromkeys(entities))}
+        relation_ids = {name: i for i, name in enumerate(dict.fromkeys(relations))}
+        ids: list[int] = []
+        for triple in triples:
+            if isinstance(triple, str) or len(triple) != 3:
+                raise InputError(
+                    f"Fact {len(ids) // 3 + 1} is {triple!r}, not a head, a relation and a tail."
+                )
+            head, relation, tail = triple
+            ids += (
+                entity_ids.setdefault(head, len(entity_ids)),
+                relation_ids.setdefault(relation, len(relation_ids)),
+                entity_ids.setdefault(tail, len(entity_ids)),
+            )
+        for name in (*entity_ids, *relation_ids):
+            if not isinstance(name, str):
+                raise InputError(f"Names must be text, and {name!r} is not.")
+        return cls(entity_ids, relation_ids, np.array(ids, dtype=np.int64).reshape(-1, 3))
+
+    def __len__(self) -> int:
+        return len(self.facts)
+
+    def __repr__(self) -> str:
+        sizes = len(self.entities), len(self.relations), len(self)
+        return "Graph({} entities, {} relations, {} facts)".format(*sizes)
+
+    @cached_property
+    def entity_ids(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.entities)}
+
+    @cached_property
+    def relation_ids(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.relations)}
+
+    def entity_id(self, name: str) -> int:
+        """The id of an entity. An unknown name is an error that suggests the nearest one."""
+        return _look_up("entity", name, self.entity_ids)
+
+    def relation_id(self, name: str) -> int:
+        """The id of a relation. An unknown name is an error that suggests the nearest one."""
+        return _look_up("relation", name, self.relation_ids)
+
+    def ids(self, triples: Iterable[Sequence[str]]) -> Ints:
+        """One row of ids for each named triple, which need not be a fact."""
+        rows = [(self.entity_id(h), self.relation_id(r), self.entity_id(t)) for h, r, t in triples]
+        return np.array(rows, dtype=np.int64).reshape(-1, 3)
+
+    def triples(self) -> list[Triple]:
+        """The facts, by name."""
+        entities, relations = self.entities, self.relations
+        return [(entities[h], relations[r], entities[t]) for h, r, t in self.facts.tolist()]
+
+    def without(self, facts: Ints) -> Graph:
+        """This graph less the given rows of ids, with the same entities and relations."""
+        return Graph(self.entities, self.relations, self.facts[~rows_among(self.facts, facts)])
+
+    def with_inverses(self) -> Graph:
+        """Add ``r⁻(t,h)`` for every fact ``r(h,t)``. Of R relations, ``r⁻`` has the id r + R."""
+        return self._with_inverses
+
+    @cached_property
+    def _with_inverses(self) -> Graph:
+        mark = "⁻"
+        while any(name + mark in self.relation_ids for name in self.relations):
+            mark += "⁻"
+        return Graph(
+            self.entities,
+            self.relations + tuple(name + mark for name in self.relations),
+            np.concatenate([self.facts, self.inverted(self.facts)]),
+        )
+
+    def inverted(self, links: Ints) -> Ints:
+        """The inverses of rows of ids, numbered as in ``with_inverses()``."""
+        return links[:, ::-1] + np.array([0, len(self.relations), 0])
+
+
+def _look_up(kind: str, name: str, ids: dict[str, int]) -> int:
+    if name not in ids:
+        raise InputError(f"The graph has no {kind} {name!r}.{suggestion(str(name), ids)}")
+    return ids[name]

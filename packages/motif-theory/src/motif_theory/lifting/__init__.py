@@ -1,0 +1,5 @@
+"""The lift: from a graph to the hypergraph on its relations (Definition 4.1)."""
+
+from motif_theory.lifting.hypergraph import Hyperedges, Lift, lift
+
+__all__ = ["Hyperedges", "Lift", "lift"]

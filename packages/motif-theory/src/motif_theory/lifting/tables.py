@@ -1,0 +1,153 @@
+"""Runs join plans on one graph, and computes each table once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from motif_theory.errors import LimitError
+from motif_theory.graph import Graph
+from motif_theory.lifting import kernel
+from motif_theory.lifting.plan import Facts, Join
+from motif_theory.rows import Bits, Ints, row_keys
+
+MAX_TABLE_BYTES = 2**31
+MAX_STEPS = 2**33
+
+# A process interprets this many steps, about what loading numba costs, and then compiles.
+_interpreted_steps_left = 10_000
+
+
+@dataclass
+class Table:
+    """Columns of ids below ``sizes``. Row i has the bit set ``sets[set_ids[i]]``, if any."""
+
+    columns: list[Ints]
+    sizes: list[int]
+    length: int
+    set_ids: Ints | None
+    sets: Bits
+    _sorted: dict[tuple[int, ...], Table] = field(default_factory=dict)
+
+    def sorted_by(self, positions: tuple[int, ...]) -> Table:
+        if not positions:
+            return self
+        if positions not in self._sorted:
+            keys = row_keys([*(self.columns[i] for i in positions), np.arange(self.length)])
+            order = np.sort(keys) % self.length  # faster than argsort
+            self._sorted[positions] = Table(
+                [column[order] for column in self.columns],
+                self.sizes,
+                self.length,
+                None if self.set_ids is None else self.set_ids[order],
+                self.sets,
+            )
+        return self._sorted[positions]
+
+
+class Tables:
+    """The table of any plan on a graph."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._set_width = -(-len(graph.relations) // 64)
+        self._known: dict[Facts | Join, Table] = {}
+
+    def __getitem__(self, plan: Facts | Join) -> Table:
+        if plan not in self._known:
+            self._known[plan] = self._facts(plan) if isinstance(plan, Facts) else self._join(plan)
+        return self._known[plan]
+
+    def _facts(self, plan: Facts) -> Table:
+        facts = self._graph.facts
+        entity_count, relation_count = len(self._graph.entities), len(self._graph.relations)
+        heads, relations, tails = (facts[facts[:, 0] == facts[:, 2]] if plan.loops else facts).T
+        columns = [heads] if plan.loops else [heads, tails]
+        sizes = [entity_count] * len(columns)
+        if not plan.packed:
+            no_sets = np.empty((0, 0), np.uint64)
+            return Table([*columns, relations], [*sizes, relation_count], len(heads), None, no_sets)
+        if 8 * relation_count * self._set_width > MAX_TABLE_BYTES:
+            raise _too_large()
+        ids = np.arange(relation_count)
+        singletons = np.zeros((relation_count, self._set_width), np.uint64)
+        singletons[ids, ids // 64] = np.uint64(1) << (ids % 64).astype(np.uint64)
+        return Table(columns, sizes, len(heads), relations, singletons)
+
+    def _join(self, plan: Join) -> Table:
+        inputs = [
+            self[source].sorted_by(tuple(variables.index(v) for v in plan.shared if v in variables))
+            for source, variables in zip(plan.inputs, plan.variables, strict=True)
+        ]
+        size_of = {
+            variable: size
+            for table, variables in zip(inputs, plan.variables, strict=True)
+            for variable, size in zip(variables, table.sizes, strict=True)
+        }
+        fields = _key_fields({variable: size_of[variable] for variable in plan.kept})
+        key_width = 1 + max((word for word, _, _ in fields.values()), default=0)
+
+        starts = np.cumsum([0] + [table.length for table in inputs])
+        shared = np.empty((len(plan.shared), starts[-1]), np.int64)
+        has_shared = np.zeros((len(plan.shared), len(inputs)), np.bool_)
+        key_parts = np.zeros((starts[-1], key_width), np.int64)
+        set_ids = np.full(starts[-1], -1, np.int64)
+        sets: list[Bits] = []
+        unplaced = dict(fields)
+        for i, (table, variables) in enumerate(zip(inputs, plan.variables, strict=True)):
+            rows = slice(starts[i], starts[i + 1])
+            for variable, column in zip(variables, table.columns, strict=True):
+                if variable in plan.shared:
+                    shared[plan.shared.index(variable), rows] = column
+                    has_shared[plan.shared.index(variable), i] = True
+                if variable in unplaced:
+                    word, shift, _ = unplaced.pop(variable)
+                    key_parts[rows, word] |= column << shift
+            if table.set_ids is not None:
+                set_ids[rows] = table.set_ids + sum(map(len, sets))
+                sets.append(table.sets)
+
+        all_sets = sets[0] if len(sets) == 1 else np.concatenate(sets or [inputs[0].sets])
+        max_rows = MAX_TABLE_BYTES // (16 * (key_width + len(fields) + all_sets.shape[1] + 1))
+        keys, unions = _run(starts, shared, has_shared, key_parts, set_ids, all_sets, rows=max_rows)
+        return Table(
+            [(keys[:, word] >> shift) & mask for word, shift, mask in fields.values()],
+            [size_of[variable] for variable in plan.kept],
+            len(keys),
+            np.arange(len(keys)) if sets else None,
+            unions,
+        )
+
+
+def _key_fields(sizes: dict[int, int]) -> dict[int, tuple[int, int, int]]:
+    """The word, shift and mask of each variable in a key of 63-bit words."""
+    fields, word, shift = {}, 0, 0
+    for variable, size in sizes.items():
+        bits = size.bit_length()
+        if shift + bits > 63:
+            word, shift = word + 1, 0
+        fields[variable] = word, shift, (1 << bits) - 1
+        shift += bits
+    return fields
+
+
+def _run(starts: Ints, *arrays: Any, rows: int) -> tuple[Ints, Bits]:
+    global _interpreted_steps_left
+    status = kernel.OUT_OF_STEPS
+    if starts[-1] < _interpreted_steps_left:
+        status, steps, keys, sets = kernel.join_rows(starts, *arrays, _interpreted_steps_left, rows)
+        _interpreted_steps_left -= steps
+    if status == kernel.OUT_OF_STEPS:
+        _interpreted_steps_left = 0
+        status, _, keys, sets = kernel.compiled_join_rows()(starts, *arrays, MAX_STEPS, rows)
+    if status == kernel.OUT_OF_STEPS:
+        raise LimitError(f"it takes more than {MAX_STEPS:,} join steps")
+    if status == kernel.OUT_OF_ROWS:
+        raise _too_large()
+    return keys, sets
+
+
+def _too_large() -> LimitError:
+    return LimitError(f"it needs a table of more than {MAX_TABLE_BYTES / 2**30:g} GiB")
