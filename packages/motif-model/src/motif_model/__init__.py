@@ -1,0 +1,53 @@
+"""Knowledge-graph foundation models for any motif set, on compiled kernels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from motif_model.backends import use_backend as use_backend
+    from motif_model.config import ModelConfig as ModelConfig
+    from motif_model.encoders.entity import EntityEncoder as EntityEncoder
+    from motif_model.encoders.hcnet import HCNetEncoder as HCNetEncoder
+    from motif_model.encoders.ultra import UltraEncoder as UltraEncoder
+    from motif_model.evaluation import Evaluation as Evaluation
+    from motif_model.evaluation import evaluate as evaluate
+    from motif_model.graphs import as_graph as as_graph
+    from motif_model.graphs import to_pyg as to_pyg
+    from motif_model.model import MotifModel as MotifModel
+    from motif_model.prediction import Prediction as Prediction
+    from motif_model.prediction import predict as predict
+    from motif_model.sparse import sparse_product as sparse_product
+    from motif_model.sparse_index import SparseIndex as SparseIndex
+    from motif_model.storage import load_model as load_model
+    from motif_model.storage import save_model as save_model
+
+# Each name loads on first use, so that `--help` and mistakes do not wait for PyTorch.
+_HOMES = {
+    "EntityEncoder": "encoders.entity",
+    "Evaluation": "evaluation",
+    "HCNetEncoder": "encoders.hcnet",
+    "ModelConfig": "config",
+    "MotifModel": "model",
+    "Prediction": "prediction",
+    "SparseIndex": "sparse_index",
+    "UltraEncoder": "encoders.ultra",
+    "as_graph": "graphs",
+    "evaluate": "evaluation",
+    "load_model": "storage",
+    "predict": "prediction",
+    "save_model": "storage",
+    "sparse_product": "sparse",
+    "to_pyg": "graphs",
+    "use_backend": "backends",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

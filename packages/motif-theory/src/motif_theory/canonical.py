@@ -18,7 +18,8 @@ MAX_LISTED_FACTS = 5
 def canonical_form(motif: Motif) -> Motif:
     """The same motif for all that are isomorphic, in any order of relations.
 
-    >>> canonical_form(Motif.parse("a(x,y), b(z,x)")) == canonical_form(Motif.parse("a(y,x), b(x,z)"))
+    >>> h2t, t2h = Motif.parse("a(x,y), b(z,x)"), Motif.parse("a(y,x), b(x,z)")
+    >>> canonical_form(h2t) == canonical_form(t2h)
     True
     """
     incidence, kinds = _incidence_graph(motif)

@@ -20,7 +20,8 @@ MAX_MESSAGES = 100_000_000
 def colour_relations(hypergraph: Lift, queries: Ints, rounds: int | None = None) -> Ints:
     """Stage one: entry ``[i, r]`` is the colour of relation r given the relation ``queries[i]``."""
     check_message_count(hypergraph, len(queries))
-    start = (np.arange(len(hypergraph.relations)) == np.reshape(queries, (-1, 1))).astype(np.int64)
+    start = np.zeros((len(queries), len(hypergraph.relations)), np.int64)
+    start[np.arange(len(queries)), queries] = 1
     tables = [edges.tuples() for edges in hypergraph.hyperedges if len(edges)]
     if not tables:
         return start

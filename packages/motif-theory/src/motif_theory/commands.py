@@ -1,6 +1,8 @@
 """What the command lines of all three packages share."""
 
+import io
 import json
+import re
 import sys
 from typing import Annotated, Any
 
@@ -26,6 +28,8 @@ class CommandLine(typer.Typer):
         self.callback()(lambda: None)  # or a lone command would lose its name
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().__call__(*args, **kwargs)
         except InputError as error:
@@ -39,10 +43,12 @@ def print_json(value: Any) -> None:
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
     """Print aligned columns. Control characters in users' text are shown, never obeyed."""
+    from rich.cells import cell_len, set_cell_size
+
     table = [
-        ["".join(c if c.isprintable() else repr(c)[1:-1] for c in cell) for cell in row]
+        [re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], cell) for cell in row]
         for row in (header, *rows)
     ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(set_cell_size, row, widths)).rstrip())

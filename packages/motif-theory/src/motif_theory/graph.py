@@ -129,7 +129,7 @@ class Graph:
 
     def inverted(self, links: Ints) -> Ints:
         """The inverses of rows of ids, numbered as in ``with_inverses()``."""
-        return links[:, ::-1] + np.array([0, len(self.relations), 0])
+        return np.column_stack([links[:, 2], links[:, 1] + len(self.relations), links[:, 0]])
 
 
 def _look_up(kind: str, name: str, ids: dict[str, int]) -> int:

@@ -39,7 +39,8 @@ class Motif:
     def parse(cls, text: str, name: str | None = None) -> Motif:
         """Read the notation ``a(x,y), b(y,z)``."""
         text = text.strip()
-        triples, position = [], 0
+        triples: list[Triple] = []
+        position = 0
         while not triples or position < len(text):
             if not (match := _FACT.match(text, position)):
                 rest = text[position:].lstrip()

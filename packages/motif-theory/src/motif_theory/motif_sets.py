@@ -76,7 +76,7 @@ def _read_file(path: FilePath) -> list[Motif]:
         try:
             if line.endswith(",") and any(lines[number:]):
                 raise InputError(
-                    "The line ends in a comma. Write each motif on one line, with no comma after it."
+                    "The line ends in a comma. Put each motif on one line, with no comma after."
                 )
             motifs += _parse(line, files=False) if line else []
         except InputError as error:

@@ -9,7 +9,8 @@ from motif_theory.errors import InputError, counted
 from motif_theory.graph import Graph, Triple
 from motif_theory.text import FilePath, read_lines
 
-_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
+# The earlier is less likely to be part of a name, so it wins a tie.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SAMPLE_LINES = 200
 _TITLE_ROWS = 10
 _COLUMN_WORDS = (
@@ -35,7 +36,7 @@ def read_triples(path: FilePath) -> list[Triple]:
 
 
 def _triples(path: Path) -> Iterator[Triple]:
-    lines = read_lines(path)
+    lines = [line.replace("\N{NO-BREAK SPACE}", " ") for line in read_lines(path)]
     separator = _separator(lines)
     header_line, header, (head, relation, tail) = _header(path, lines, separator)
     empty = True

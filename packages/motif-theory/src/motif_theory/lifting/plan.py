@@ -63,7 +63,8 @@ def _eliminate(
         return {v for v in factor.variables if v >= arity}
 
     around = set().union(*(entities(f) for f in factors if entity in f.variables))
-    joined, others = [], []
+    joined: list[_Factor] = []
+    others: list[_Factor] = []
     for factor in factors:
         closes_cycle = len(entities(factor)) > 1 and entities(factor) <= around
         (joined if entity in factor.variables or closes_cycle else others).append(factor)

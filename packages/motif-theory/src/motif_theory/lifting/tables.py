@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motif_theory.errors import LimitError
 from motif_theory.graph import Graph
@@ -16,7 +17,9 @@ from motif_theory.rows import Bits, Ints, row_keys
 MAX_TABLE_BYTES = 2**31
 MAX_STEPS = 2**33
 
-# A process interprets this many steps, about what loading numba costs, and then compiles.
+_Arrays = tuple[Ints, Ints, NDArray[np.bool_], Ints, Ints, Bits]
+
+# A process that has not loaded numba interprets this many steps, about what loading it costs.
 _interpreted_steps_left = 10_000
 
 
@@ -111,7 +114,7 @@ class Tables:
 
         all_sets = sets[0] if len(sets) == 1 else np.concatenate(sets or [inputs[0].sets])
         max_rows = MAX_TABLE_BYTES // (16 * (key_width + len(fields) + all_sets.shape[1] + 1))
-        keys, unions = _run(starts, shared, has_shared, key_parts, set_ids, all_sets, rows=max_rows)
+        keys, unions = _run((starts, shared, has_shared, key_parts, set_ids, all_sets), max_rows)
         return Table(
             [(keys[:, word] >> shift) & mask for word, shift, mask in fields.values()],
             [size_of[variable] for variable in plan.kept],
@@ -133,15 +136,14 @@ def _key_fields(sizes: dict[int, int]) -> dict[int, tuple[int, int, int]]:
     return fields
 
 
-def _run(starts: Ints, *arrays: Any, rows: int) -> tuple[Ints, Bits]:
+def _run(arrays: _Arrays, rows: int) -> tuple[Ints, Bits]:
     global _interpreted_steps_left
     status = kernel.OUT_OF_STEPS
-    if starts[-1] < _interpreted_steps_left:
-        status, steps, keys, sets = kernel.join_rows(starts, *arrays, _interpreted_steps_left, rows)
+    if arrays[0][-1] < _interpreted_steps_left and "numba" not in sys.modules:
+        status, steps, keys, sets = kernel.join_rows(*arrays, _interpreted_steps_left, rows)
         _interpreted_steps_left -= steps
     if status == kernel.OUT_OF_STEPS:
-        _interpreted_steps_left = 0
-        status, _, keys, sets = kernel.compiled_join_rows()(starts, *arrays, MAX_STEPS, rows)
+        status, _, keys, sets = kernel.compiled_join_rows()(*arrays, MAX_STEPS, rows)
     if status == kernel.OUT_OF_STEPS:
         raise LimitError(f"it takes more than {MAX_STEPS:,} join steps")
     if status == kernel.OUT_OF_ROWS:

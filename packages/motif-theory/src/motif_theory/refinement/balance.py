@@ -88,7 +88,7 @@ def unary_certificate(
     pieces = [(gadgets[i], place >= len(gadgets)) for place, i in enumerate(columns)]
     counts = counts[:-1, columns]
     z = _smallest_solution(
-        counts // [gadget.arity if in_blocks else 1 for gadget, in_blocks in pieces],
+        counts // np.array([g.arity if in_blocks else 1 for g, in_blocks in pieces], np.int64),
         [int(b) - int(a) for a, b in zip(on_a, on_b, strict=True)],
         [_ring_cost(gadget) for gadget, _ in pieces],
         allowed[:, columns],

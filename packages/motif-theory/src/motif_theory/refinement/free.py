@@ -19,6 +19,7 @@ def free_witness(motifs: MotifSet, target: Motif) -> Witness | None:
     """
     target = core(target)
     identity = dict(zip(target.relations, target.relations, strict=True))
+    check_message_count(lift(target.graph, target), 2)  # refuse now what cannot be checked later
     wanted = lift(target.graph, motifs)
     check_message_count(wanted, 2)
     side_b: list[Placement] = []

@@ -1,0 +1,1 @@
+"""The relation encoders and the entity encoder."""

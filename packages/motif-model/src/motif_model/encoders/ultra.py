@@ -1,0 +1,57 @@
+"""ULTRA's relation encoder: NBFNet on the graph that binary motifs lift to."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from motif_model.encoders.layers import Update
+from motif_model.encoders.relation import RelationEncoder
+from motif_model.graphs import once_per_graph
+from motif_model.sparse import sparse_product
+from motif_model.sparse_index import SparseIndex
+from motif_theory import Graph, InputError, lift
+from motif_theory.motif_sets import MotifSet, MotifSetLike
+
+
+class UltraEncoder(RelationEncoder):
+    """For each tuple ``(a, b)`` of a motif, a hears the motif's vector times b's state."""
+
+    def __init__(
+        self,
+        motifs: MotifSetLike = "ultra",
+        *,
+        width: int = 64,
+        layers: int = 6,
+        inverses: bool = True,
+        distinct: bool = False,
+    ) -> None:
+        super().__init__(motifs, width, inverses, distinct)
+        require_binary(self.motifs, "ULTRA's")
+        self.motif_vectors = nn.Parameter(torch.randn(layers, len(self.motifs), width))
+        self.updates = nn.ModuleList(Update(width) for _ in range(layers))
+
+    def encode(self, graph: Graph, start: Tensor) -> Tensor:
+        index = pair_index(graph, self.motifs, self.distinct)
+        states = start
+        for vectors, update in zip(self.motif_vectors, self.updates, strict=True):
+            states = update(states, start + sparse_product(index, vectors[None], states))
+        return states
+
+
+def require_binary(motifs: MotifSet, whose: str) -> None:
+    for motif in motifs:
+        if motif.arity != 2:
+            raise InputError(
+                f"{whose} relation encoder takes motifs of two relations only, and {motif.label} "
+                f"has {motif.arity}. The hcnet encoder takes any."
+            )
+
+
+@once_per_graph
+def pair_index(graph: Graph, motifs: MotifSet, distinct: bool) -> SparseIndex:
+    """The lift of binary motifs as (first relation, motif, second relation)."""
+    pairs = [edges.tuples() for edges in lift(graph, motifs, distinct=distinct).hyperedges]
+    first, second = np.concatenate([np.empty((0, 2), np.int64), *pairs]).T
+    types = np.repeat(np.arange(len(pairs)), [len(tuples) for tuples in pairs])
+    count = len(graph.relations)
+    return SparseIndex(first, types, second, (count, len(pairs), count))

@@ -1,0 +1,102 @@
+"""Link-prediction metrics for named targets."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from motif_model.graphs import GraphLike, as_graph, as_triples
+from motif_model.ranking import KnownAnswers, Progress, Ranks, load_kernels, rank_links
+from motif_model.storage import ModelLike, as_model
+from motif_theory import Graph, InputError
+from motif_theory.graph import Triple
+from motif_theory.rows import rows_among
+
+HITS_AT = (1, 3, 10)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """``ranks`` has the tail query of each target in order, and then the head queries."""
+
+    ranks: Ranks
+    seconds: float
+    targets_in_graph: int
+    targets_with_unknown_names: int
+
+    @property
+    def mrr(self) -> float:
+        """The pessimistic mean reciprocal rank."""
+        return self.metrics()["mrr"]
+
+    def metrics(self, ties: str = "pessimistic") -> dict[str, float]:
+        """MRR, hits and mean rank. The ``realistic`` rank is the mean of the other two."""
+        by_rule = {**self.ranks._asdict(), "realistic": np.mean(self.ranks, axis=0)}
+        if ties not in by_rule:
+            raise InputError(f"ties must be one of {', '.join(by_rule)}, not {ties!r}.")
+        ranks = by_rule[ties]
+        hits = {f"hits@{k}": float(np.mean(ranks <= k)) for k in HITS_AT}
+        return {"mrr": float(np.mean(1 / ranks)), **hits, "mr": float(np.mean(ranks))}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.metrics(),
+            "queries": len(self.ranks.pessimistic),
+            "seconds": self.seconds,
+            "optimistic": self.metrics("optimistic"),
+            "realistic": self.metrics("realistic"),
+            "targets_in_graph": self.targets_in_graph,
+            "targets_with_unknown_names": self.targets_with_unknown_names,
+        }
+
+
+def evaluate(
+    model: ModelLike,
+    graph: GraphLike,
+    targets: GraphLike,
+    *,
+    filters: Iterable[GraphLike] = (),
+    tails_only: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Rank the head and the tail of every target among all entities, given the graph.
+
+    Answers that the graph, the targets or the ``filters`` hold are not counted as rivals. Names
+    that only targets have join the graph, with no facts. ``progress(done, total)`` hears the count.
+    """
+    graph, named_targets = as_graph(graph), as_triples(targets)
+    filters = [filters] if isinstance(filters, str | os.PathLike | Graph) else filters
+    named_filters = [triple for source in filters for triple in as_triples(source)]
+    if not named_targets:
+        raise InputError("There are no targets to evaluate.")
+    network = as_model(model)
+    load_kernels(network)
+
+    started = time.perf_counter()
+    unknown = sum(not _knows(graph, triple) for triple in named_targets)
+    graph = with_names_of(graph, named_targets)
+    facts = graph.ids(named_targets)
+    others = graph.ids(triple for triple in named_filters if _knows(graph, triple))
+    known = KnownAnswers(graph, np.concatenate([graph.facts, facts, others]))
+    links = facts if tails_only else np.concatenate([facts, graph.inverted(facts)])
+    ranks = rank_links(network, graph, links, known, progress)
+    in_graph = int(rows_among(facts, graph.facts).sum())
+    return Evaluation(ranks, time.perf_counter() - started, in_graph, unknown)
+
+
+def with_names_of(graph: Graph, triples: list[Triple]) -> Graph:
+    """The graph, with every entity and relation of the triples but none of their facts."""
+    if all(_knows(graph, triple) for triple in triples):
+        return graph
+    names = Graph.from_triples(triples, entities=graph.entities, relations=graph.relations)
+    return Graph(names.entities, names.relations, graph.facts)
+
+
+def _knows(graph: Graph, triple: Triple) -> bool:
+    head, relation, tail = triple
+    return head in graph.entity_ids and tail in graph.entity_ids and relation in graph.relation_ids

@@ -1,0 +1,89 @@
+"""Filtered ranks over all entities."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from motif_model.inference import distinct_queries, score_queries
+from motif_model.model import MotifModel
+from motif_model.scorers import batch_size
+from motif_theory import Graph
+from motif_theory.rows import Ints
+
+# Symmetric entities get equal scores, which rounding would otherwise put in a random order.
+TIE_TOLERANCE = 1e-5
+
+Progress = Callable[[int, int], None]
+
+
+class Ranks(NamedTuple):
+    """For each link, its rank if it wins all its ties, and if it loses them."""
+
+    optimistic: Ints
+    pessimistic: Ints
+
+
+class KnownAnswers:
+    """Looks up the answers that facts give to queries (source, relation), inverse ones too."""
+
+    def __init__(self, graph: Graph, facts: Ints) -> None:
+        facts = np.concatenate([facts, graph.inverted(facts)])
+        self._radix = 2 * len(graph.relations)
+        keys = self._keys(facts)
+        order = np.argsort(keys)
+        self._sorted_keys, self._answers = keys[order], facts[order, 2]
+
+    def __call__(self, queries: Ints) -> tuple[Ints, Ints]:
+        """Every pair of a query's row number and one of its answers."""
+        keys = self._keys(queries)
+        starts = np.searchsorted(self._sorted_keys, keys)
+        counts = np.searchsorted(self._sorted_keys, keys, side="right") - starts
+        rows = np.repeat(np.arange(len(keys)), counts)
+        return rows, self._answers[np.arange(len(rows)) + (starts + counts - counts.cumsum())[rows]]
+
+    def _keys(self, rows: Ints) -> Ints:
+        return rows[:, 0] * self._radix + rows[:, 1]
+
+
+def rank_links(
+    model: MotifModel,
+    graph: Graph,
+    links: Ints,
+    known: KnownAnswers,
+    progress: Progress | None = None,
+) -> Ranks:
+    """Rank the third id of each link among all entities but the ``known`` answers, which must
+    include it. Of R relations, a link with the relation r + R ranks a head of r.
+    """
+    queries, query_of_link = distinct_queries(links)
+    order = np.argsort(query_of_link)
+    first_link = np.searchsorted(query_of_link[order], np.arange(len(queries) + 1))
+    ranks = np.empty((2, len(links)), np.int64)
+    batch_sizes: list[int] = []
+
+    def rank(first: int, logits: Tensor) -> None:
+        stop = first + len(logits)
+        asked = order[first_link[first] : first_link[stop]]
+        rows = torch.from_numpy(query_of_link[asked] - first).to(logits.device)
+        scores = logits[rows, torch.from_numpy(links[asked, 2])][:, None]
+        logits[tuple(map(torch.from_numpy, known(queries[first:stop])))] = -torch.inf
+        size = batch_size(model, 8 * logits.shape[1])
+        for part in (slice(i, i + size) for i in range(0, len(asked), size)):
+            leads = logits.index_select(0, rows[part]).sub_(scores[part])
+            rivals = torch.stack([leads > TIE_TOLERANCE, leads >= -TIE_TOLERANCE])
+            ranks[:, asked[part]] = 1 + rivals.sum(2, dtype=torch.int32).cpu().numpy()
+        batch_sizes.append(len(asked))
+        if progress:
+            progress(sum(batch_sizes), len(links))
+
+    score_queries(model, graph, queries, rank)
+    return Ranks(*ranks)
+
+
+def load_kernels(model: MotifModel) -> None:
+    """Rank on a graph of two facts, so that a later timing holds no compiling or loading."""
+    graph = Graph.from_triples([("x", "r", "y"), ("y", "r", "x")])
+    rank_links(model, graph, graph.facts, KnownAnswers(graph, graph.facts))

@@ -1,0 +1,126 @@
+"""Models on disk: a folder with ``config.json`` and ``model.safetensors``."""
+
+import json
+import re
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from motif_model.config import ModelConfig, TrainingGraph
+from motif_model.files import write_atomically
+from motif_model.importing import read_authors_checkpoint
+from motif_model.model import MotifModel
+from motif_theory import InputError
+from motif_theory.text import FilePath, nearest_file, read_lines
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+
+ModelLike = MotifModel | FilePath
+
+
+def save_model(model: MotifModel, folder: FilePath, *, overwrite: bool = False) -> None:
+    """Write the model into a folder. One that is there already is kept, unless ``overwrite``."""
+    folder = Path(folder)
+    if not overwrite and any((folder / name).exists() for name in (CONFIG_FILE, WEIGHTS_FILE)):
+        raise InputError(f"{folder} already holds a model. Choose another folder, or overwrite.")
+    description = {
+        "format_version": FORMAT_VERSION,
+        "model": model.config.to_dict(),
+        "trained_on": [graph.to_dict() for graph in model.trained_on],
+    }
+    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
+    write_atomically(folder / CONFIG_FILE, (json.dumps(description, indent=2) + "\n").encode())
+
+
+def load_model(source: FilePath, device: str | torch.device | None = None) -> MotifModel:
+    """Load a folder, one of the authors' ``.pth`` files, or a Hugging Face id, ready to predict.
+
+    The default device is the GPU, if there is one.
+    """
+    path, device = Path(source), choose_device(device)
+    if path.name in (CONFIG_FILE, WEIGHTS_FILE) and path.is_file():
+        path = path.parent
+    elif not path.exists():
+        path = _download(source)
+    config, weights, trained_on = (_read_folder if path.is_dir() else read_authors_checkpoint)(path)
+    model = model_from_weights(config, weights, path)
+    model.trained_on = trained_on
+    return model.to(device).eval()
+
+
+def as_model(model: ModelLike) -> MotifModel:
+    return model if isinstance(model, MotifModel) else load_model(model)
+
+
+def choose_device(device: str | torch.device | None) -> torch.device:
+    if device is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1).to(device).add(1).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The device {str(device)!r} cannot be used: {cause}") from None
+
+
+def model_from_weights(config: ModelConfig, weights: dict[str, Tensor], origin: Path) -> MotifModel:
+    """A model that owns the given tensors, which must be exactly those that it needs."""
+    with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
+        model = MotifModel(config)
+    expected = model.state_dict()
+    for name in sorted(expected.keys() | weights.keys()):
+        if name not in weights or name not in expected:
+            fault = "is missing" if name in expected else "is not part of this model"
+        elif weights[name].shape != expected[name].shape:
+            fault = f"has the shape {list(weights[name].shape)}, not {list(expected[name].shape)}"
+        elif not (weights[name].is_floating_point() and weights[name].isfinite().all()):
+            fault = "holds values that are not finite real numbers"
+        else:
+            continue
+        raise InputError(f"{origin}: the weights do not fit the configuration: {name} {fault}.")
+    model.to(weights["decoder.output.weight"].dtype).load_state_dict(weights)
+    return model
+
+
+def _read_folder(folder: Path) -> tuple[ModelConfig, dict[str, Tensor], tuple[TrainingGraph, ...]]:
+    for name in CONFIG_FILE, WEIGHTS_FILE:
+        if not (folder / name).is_file():
+            raise InputError(f"{folder}: not a model, since it has no {name}.")
+    text = "\n".join(read_lines(folder / CONFIG_FILE))
+    try:
+        description = json.loads(text)
+        if description["format_version"] != FORMAT_VERSION:
+            raise InputError(
+                f"its format version is {description['format_version']!r}, and this release reads "
+                f"{FORMAT_VERSION}. Upgrade motif-model."
+            )
+        config = ModelConfig.from_dict(description["model"])
+        trained_on = tuple(TrainingGraph(**graph) for graph in description["trained_on"])
+    except KeyError as error:
+        raise InputError(f"{folder / CONFIG_FILE}: the key {error} is missing.") from None
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder / CONFIG_FILE}: {error}") from None
+    try:
+        return config, safetensors.torch.load_file(folder / WEIGHTS_FILE), trained_on
+    except (safetensors.SafetensorError, OSError) as error:
+        raise InputError(f"{folder / WEIGHTS_FILE}: damaged: {error}") from None
+
+
+def _download(source: FilePath) -> Path:
+    """Fetch ``owner/name`` from Hugging Face, unless it reads as a mistyped local path."""
+    path = Path(source)
+    missing = f"{source}: no such file or folder"
+    is_id = isinstance(source, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source)
+    if not is_id or path.suffix in (".pth", ".pt") or path.parent.is_dir():
+        raise InputError(f"{missing}.{nearest_file(path)}")
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(str(source), allow_patterns=[CONFIG_FILE, WEIGHTS_FILE]))
+    except Exception as error:  # the client raises its own errors and those of its transport
+        cause = type(error).__name__
+        raise InputError(f"{missing}, and Hugging Face did not provide it ({cause}).") from None

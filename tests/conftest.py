@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+_COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
+settings.register_profile("thorough", max_examples=10_000, derandomize=False, **_COMMON)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "checkpoints").is_dir():
+        reason = "needs the released checkpoints, golden logits and data sets in ../shared"
+        (pytest.fail if os.environ.get("MOTIF_REQUIRE_SHARED") else pytest.skip)(reason)
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def datasets(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("datasets")
+    with tarfile.open(shared / "datasets.tar.xz") as archive:
+        for member in archive:
+            if {"FB15k237", "FB-v1", "WN-v1"} & set(Path(member.name).parts):
+                archive.extract(member, folder, filter="data")
+    return folder
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command line in this process, and returns its status, output and errors."""
+
+    def run(app, *arguments):
+        with pytest.raises(SystemExit) as exit_:
+            app([str(argument) for argument in arguments])
+        return exit_.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def python():
+    """Runs a new interpreter, which must succeed, and returns its output."""
+
+    def python(*arguments, **environment):
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return python

@@ -1,0 +1,145 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from motif_model import SparseIndex, sparse_product, use_backend
+from motif_model.backends import choose_backend, product_kernel
+from motif_theory import InputError
+
+INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
+no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+TARGETS = [
+    ("reference", "cpu"),
+    ("numba", "cpu"),
+    pytest.param("triton", "cuda", marks=no_gpu),
+    pytest.param("reference", "cuda", marks=no_gpu),
+]
+if INTERPRETED:
+    TARGETS = [("triton", "cpu")]
+
+
+def triples(shape):
+    rng = np.random.default_rng(0)
+    i, j, k = rng.integers(0, (6, 3, 6), (40, 3)).T
+    return {
+        "random": (i, j, k, (6, 3, 6)),
+        "empty rows": (2 * (i % 3) + 1, j, k, (8, 4, 7)),
+        "hub": (*rng.integers(0, (1, 3, 5), (700, 3)).T, (2, 3, 5)),
+        "self-loops": (i, j, i, (6, 3, 6)),
+        "single row": (i, 0 * j, k, (6, 1, 6)),
+        "nothing": ([], [], [], (3, 2, 1)),
+    }[shape]
+
+
+def assert_matches_dense(columns, sizes, batches, width, backend, device):
+    counts = np.zeros(sizes)
+    np.add.at(counts, tuple(np.asarray(column, int) for column in columns), 1)
+    # Small integers add up exactly in any order, so nothing needs a tolerance.
+    generator = torch.Generator().manual_seed(0)
+    shapes = zip((max(batches), *batches), sizes, strict=True)
+    grad, a, b = (torch.randint(-3, 4, (*s, width), generator=generator).double() for s in shapes)
+    a, b = a.requires_grad_(), b.requires_grad_()
+    dense = torch.einsum("ijk,bjw,bkw->biw", torch.tensor(counts), a, b)
+    expected = dense, *torch.autograd.grad(dense, (a, b), grad)
+
+    a, b = (x.detach().float().to(device).requires_grad_() for x in (a, b))
+    with use_backend(backend):
+        out = sparse_product(SparseIndex(*columns, sizes), a, b)
+    actual = out, *torch.autograd.grad(out, (a, b), grad.to(out))
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert torch.equal(ours.cpu().double(), theirs)
+
+
+@pytest.mark.parametrize(("backend", "device"), TARGETS)
+@pytest.mark.parametrize(
+    "shape", ["random", "empty rows", "hub", "self-loops", "single row", "nothing"]
+)
+@pytest.mark.parametrize(
+    ("batches", "width"), [((1, 1), 64), ((3, 3), 1), ((1, 2), 83), ((2, 1), 7), ((2, 2), 147)]
+)
+def test_values_and_gradients(backend, device, shape, batches, width):
+    *columns, sizes = triples(shape)
+    assert_matches_dense(columns, sizes, batches, width, backend, device)
+
+
+@pytest.mark.parametrize(("backend", "device"), TARGETS)
+def test_every_element_is_written(backend, device):
+    *columns, sizes = triples("empty rows")
+    out = torch.full((2, sizes[0], 19), torch.nan, device=device)
+    a, b = (torch.ones(2, size, 19, device=device) for size in sizes[1:])
+    product_kernel(backend)(out, a, b, *SparseIndex(*columns, sizes).by_row(out.device))
+    assert out[1, :, 18].tolist() == np.bincount(columns[0], minlength=sizes[0]).tolist()
+    assert out.isfinite().all()
+
+
+@pytest.mark.parametrize(("backend", "device"), TARGETS[1:])
+def test_work_that_is_large_enough_for_threads_and_prefetching(backend, device):
+    sizes = 7, 3, 3000
+    columns = np.random.default_rng(0).integers(0, sizes, (250_000, 3)).T
+    assert_matches_dense(columns, sizes, (2, 2), 64, backend, device)
+
+
+def test_second_derivatives():
+    *columns, sizes = triples("random")
+    index = SparseIndex(*columns, sizes)
+    a, b = (torch.randn(n, s, 2).double().requires_grad_() for n, s in ((1, 3), (2, 6)))
+    assert torch.autograd.gradgradcheck(lambda a, b: sparse_product(index, a, b), (a, b))
+
+
+def test_the_operator_is_registered_correctly():
+    *columns, sizes = triples("random")
+    index = SparseIndex(*columns, sizes)
+    orders = [t for steps in range(3) for t in index.rotated(steps).by_row(torch.device("cpu"))]
+    a, b = (torch.randn(2, size, 5, requires_grad=True) for size in sizes[1:])
+    results = torch.library.opcheck(torch.ops.motif.sparse_product, (a, b, orders, "numba"))
+    assert set(results.values()) == {"SUCCESS"}
+
+
+def test_the_default_back_end():
+    cpu = torch.device("cpu")
+    assert choose_backend(cpu, torch.float32) == "numba"
+    assert choose_backend(cpu, torch.float64) == "reference"
+    assert choose_backend(torch.device("mps"), torch.float32) == "reference"
+    with use_backend("numba"), pytest.raises(InputError, match="cannot run"):
+        choose_backend(cpu, torch.float64)
+
+
+def test_a_kernel_never_sees_ids_out_of_range():
+    with pytest.raises(InputError, match="outside"):
+        SparseIndex([0], [2], [0], (1, 2, 1))
+    with pytest.raises(InputError, match="cannot multiply"):
+        sparse_product(
+            SparseIndex([0], [1], [0], (1, 2, 1)), torch.ones(1, 1, 4), torch.ones(1, 1, 4)
+        )
+
+
+def test_triton_under_the_interpreter(python):
+    pytest.importorskip("triton")
+    # The interpreter must be chosen before Triton is imported, so this needs a new process.
+    selection = "test_values_and_gradients or test_every_element"
+    out = python("-m", "pytest", Path(__file__), "-q", "-k", selection, TRITON_INTERPRET="1")
+    assert "31 passed" in out
+
+
+@pytest.mark.parametrize(("row_length", "width"), [(2, 64), (40, 7), (5000, 64)])
+def test_triton_compiles_for_an_h100(row_length, width):
+    triton = pytest.importorskip("triton")
+    from triton.backends.compiler import GPUTarget
+
+    from motif_model.backends import gpu
+
+    assert choose_backend(torch.device("cuda"), torch.float32) == "triton"
+    entries, warps = gpu.tile_for(row_length)
+    constants = {"width": width, "entries": entries, "columns": gpu.COLUMNS}
+    types = ["*fp32"] * 3 + ["*i64", "*i32", "*i32"] + ["i32"] * 5 + ["constexpr"] * 3
+    signature = dict(zip(gpu.product_rows.arg_names, types, strict=True))
+    compiled = triton.compile(
+        triton.compiler.ASTSource(gpu.product_rows, signature, constants),
+        target=GPUTarget("cuda", 90, 32),
+        options={"num_warps": warps},
+    )
+    assert ".target sm_90" in compiled.asm["ptx"]
+    assert compiled.asm["cubin"]

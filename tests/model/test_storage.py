@@ -1,0 +1,104 @@
+import errno
+import json
+import os
+
+import pytest
+import torch
+
+from motif_model import ModelConfig, MotifModel, load_model, save_model
+from motif_model.config import TrainingGraph
+from motif_theory import InputError
+from oracles import random_graph
+
+CONFIG = ModelConfig("ingram + a(x,y), a(y,z)", width=6, entity_layers=2, message="add")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    save_model(MotifModel(CONFIG), tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_model_comes_back_whole(tmp_path, dtype):
+    model = MotifModel(CONFIG).to(dtype)
+    model.trained_on = (TrainingGraph.of(random_graph(5, 2, 9), "Zürich"),)
+    save_model(model, tmp_path)
+    random_state = torch.get_rng_state()
+    loaded = load_model(tmp_path, "cpu")
+    assert torch.equal(torch.get_rng_state(), random_state)
+    assert (loaded.config, loaded.trained_on, loaded.training) == (CONFIG, model.trained_on, False)
+    torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0)
+    stored = json.loads((tmp_path / "config.json").read_text())
+    assert stored["format_version"] == 1
+    assert stored["model"]["motifs"][0] == {"name": "h2h", "facts": "a(x,y), b(x,z)"}
+
+
+def test_a_model_is_not_overwritten_by_accident_or_by_half(folder, monkeypatch):
+    before = {path.name: path.read_bytes() for path in folder.iterdir()}
+    with pytest.raises(InputError, match="already holds a model"):
+        save_model(MotifModel(), folder)
+
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        save_model(MotifModel(), folder, overwrite=True)
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 2', "format version is 2"),
+        ('"width": 6', '"width": 8', "has the shape"),
+        ('"width": 6', '"width": "6"', "type int"),
+        ('"entity_layers": 2', '"entity_layers": 3', "is missing"),
+        ('"entity_layers": 2', '"entity_layers": 1', "not part of this model"),
+        ('"trained_on"', '"other"', "'trained_on' is missing"),
+        ("{", "[", r"config\.json: Expecting"),
+    ],
+)
+def test_a_mismatched_configuration(folder, old, new, message):
+    path = folder / "config.json"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_model(folder)
+
+
+def test_truncated_weights(folder):
+    os.truncate(folder / "model.safetensors", 9000)
+    with pytest.raises(InputError, match="damaged"):
+        load_model(folder)
+
+
+def test_a_checkpoint_never_runs_code(tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    torch.save({"model": MakesAFolder()}, tmp_path / "bad.pth")
+    with pytest.raises(InputError, match="never loaded"):
+        load_model(tmp_path / "bad.pth")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("content", [[1], {"model": {"weight": torch.ones(1)}}])
+def test_another_kind_of_checkpoint(tmp_path, content):
+    torch.save(content, tmp_path / "other.pth")
+    with pytest.raises(InputError, match="not a checkpoint of MOTIF or ULTRA"):
+        load_model(tmp_path / "other.pth")
+
+
+def test_only_an_id_goes_to_hugging_face(folder, monkeypatch):
+    asked = []
+    monkeypatch.chdir(folder.parent)
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda id_, **_: asked.append(id_) or folder
+    )
+    assert load_model("someone/model").config == CONFIG
+    for typo in "modle", "model/nested", "checkpoints/motif.pth":
+        with pytest.raises(InputError, match="no such file or folder"):
+            load_model(typo)
+    assert asked == ["someone/model"]

@@ -1,0 +1,81 @@
+"""The definitions, written as plainly as possible and sharing no logic with the product."""
+
+from collections import Counter, defaultdict
+from itertools import product
+
+import numpy as np
+
+from motif_theory import Graph
+
+
+def evaluations(motif, graph, distinct=False):
+    """Eval(P, G), by listing every homomorphism."""
+    partial = [{}]
+    for head, relation, tail in motif.triples():
+        variables = ("entity", head), ("relation", relation), ("entity", tail)
+        grown = []
+        for known, fact in product(partial, graph.facts.tolist()):
+            new = dict(known)
+            if all(new.setdefault(v, x) == x for v, x in zip(variables, fact, strict=True)):
+                grown.append(new)
+        partial = grown
+    tuples = {tuple(known["relation", name] for name in motif.relations) for known in partial}
+    return {row for row in tuples if not distinct or len(set(row)) == len(row)}
+
+
+def link_colours(graph, motifs, links, distinct=False, relation_rounds=None, entity_rounds=None):
+    """Appendix C, one node at a time."""
+    links = graph.ids(links).tolist()
+    stands_in = defaultdict(list)
+    for kind, motif in enumerate(motifs):
+        for row in evaluations(motif, graph, distinct):
+            for position, relation in enumerate(row):
+                stands_in[relation].append((kind, position, row[:position] + row[position + 1 :]))
+    relations = _refined(
+        {(q, r): r == q for _, q, _ in links for r in range(len(graph.relations))},
+        lambda c, q, r: [(k, i, tuple(c[q, s] for s in others)) for k, i, others in stands_in[r]],
+        relation_rounds,
+    )
+    incoming = defaultdict(list)
+    for head, relation, tail in graph.facts.tolist():
+        incoming[tail].append((head, relation))
+    entities = _refined(
+        {
+            (q, u, v): relations[q, q] if u == v else None
+            for u, q, _ in links
+            for v in range(len(graph.entities))
+        },
+        lambda c, q, u, v: [(c[q, u, w], relations[q, r]) for w, r in incoming[v]],
+        entity_rounds,
+    )
+    return numbered((entities[q, u, v], relations[q, q]) for u, q, v in links)
+
+
+def _refined(colours, messages, rounds):
+    done = 0
+    while done != rounds:
+        signatures = [
+            (c, frozenset(Counter(messages(colours, *n)).items())) for n, c in colours.items()
+        ]
+        if len(set(signatures)) == len(set(colours.values())):
+            break
+        colours, done = dict(zip(colours, numbered(signatures), strict=True)), done + 1
+    return colours
+
+
+def numbered(values):
+    numbers = {}
+    return [numbers.setdefault(value, len(numbers)) for value in values]
+
+
+def all_links(graph):
+    return list(product(graph.entities, graph.relations, graph.entities))
+
+
+def maps_facts_into(homomorphism, source, target):
+    return {homomorphism(fact) for fact in source.triples()} <= set(target.triples())
+
+
+def random_graph(entities, relations, facts, seed=0):
+    rows = np.random.default_rng(seed).integers(0, [entities, relations, entities], (facts, 3))
+    return Graph([f"e{i}" for i in range(entities)], [f"r{i}" for i in range(relations)], rows)

@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from motif_theory import Graph, LimitError, Motif, lift, motif_set, read_graph, strategies
+from motif_theory.lifting import kernel, tables
+from oracles import evaluations, random_graph
+
+
+def assert_lift_is_right(graph, motifs, distinct=False):
+    hyperedges = lift(graph, motifs, distinct=distinct).hyperedges
+    for motif, edges in zip(motif_set(motifs), hyperedges, strict=True):
+        expected = sorted(map(list, evaluations(motif, graph, distinct)))
+        assert (edges.tuples().tolist(), len(edges)) == (expected, len(expected))
+
+
+@pytest.fixture(params=["compiled", "interpreted"])
+def either_kernel(request, monkeypatch):
+    monkeypatch.setattr(tables, "_interpreted_steps_left", 0)
+    if request.param == "interpreted":
+        monkeypatch.setattr(kernel, "compiled_join_rows", lambda: kernel.join_rows)
+
+
+@pytest.mark.usefixtures("either_kernel")
+@given(strategies.graphs(), strategies.motif_sets(max_facts=5, min_motifs=1), st.booleans())
+def test_the_lift_equals_brute_force(graph, motifs, distinct):
+    assert_lift_is_right(graph, motifs, distinct)
+
+
+@pytest.mark.parametrize("distinct", [False, True])
+@pytest.mark.parametrize(
+    "motifs",
+    ["path3+rmpi+triangle", "a(x,y), b(y,z), a(z,w), b(w,x)", "a(x,x), b(x,y), c(y,z), b(z,x)"],
+)
+@pytest.mark.parametrize("relations", [3, 150])
+def test_many_relations_and_growing_tables(relations, motifs, distinct):
+    assert_lift_is_right(random_graph(25, relations, 90), motifs, distinct)
+
+
+def test_keys_wider_than_one_word():
+    facts = [(f"x{i}", f"r{997 * i}", f"x{i + 1}") for i in range(9)]
+    graph = Graph.from_triples(facts, relations=[f"r{i}" for i in range(8000)])
+    assert_lift_is_right(graph, Motif.from_triples(facts[:8]))
+
+
+def test_homomorphisms_are_not_listed():
+    hub = Graph.from_triples((f"leaf{i}", f"r{i % 3}", "hub") for i in range(30_000))
+    assert len(lift(hub, "6-star")) == 3**6  # of 30,000^6 homomorphisms
+
+
+def test_a_lift_past_the_limit_names_its_motif(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 2**20)
+    with pytest.raises(LimitError, match="lift of 5-star is too large"):
+        lift(random_graph(3, 40, 400), "h2h+5-star")
+
+
+def test_fb15k237_has_the_hyperedges_of_table_4(datasets):
+    hypergraph = lift(read_graph(datasets / "FB15k237/train.txt").with_inverses(), "path3")
+    assert list(map(len, hypergraph.hyperedges)) == [27_060] * 3 + [1_051_728] * 4
+    assert len(hypergraph) == 4_288_092

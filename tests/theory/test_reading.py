@@ -1,0 +1,94 @@
+import gzip
+
+import pytest
+
+from motif_theory import InputError, read_graph, read_triples
+
+FACTS = [("Ada", "knows", "Bo"), ("Bo", "likes", "007"), ("NA", "knows", "東京")]
+CLEAN = "".join("\t".join(fact) + "\n" for fact in FACTS)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="facts.txt"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_triples(tmp_path / name)
+
+    return read
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";", " ", "|", ", ", "   ", " \t "])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r").rstrip(),
+        lambda text: "\n\t\t\n" + text.replace("\n", "\n\n"),
+        lambda text: text.replace("\n", "\t\n"),
+        lambda text: "# my facts\n" + text,
+        lambda text: "Head\tRELATION\ttail\n" + text,
+        lambda text: "Export\n\nsubject\tpredicate\tobject\n" + text,
+        lambda text: "h\tr\tt\n" + text + "h\tr\tt\n",
+        lambda text: "tail_id\thead_id\trel\n" + "".join(f"{t}\t{h}\t{r}\n" for h, r, t in FACTS),
+        lambda text: "".join("\t".join(f'"{c}"' for c in fact) + "\n" for fact in FACTS),
+    ],
+)
+def test_files_as_people_save_them(read, separator, change):
+    assert read(change(CLEAN).replace("\t", separator)) == FACTS
+
+
+def test_gzip(read):
+    assert read(gzip.compress(CLEAN.encode()), "facts.tsv.gz") == FACTS
+
+
+@pytest.mark.parametrize(
+    ("content", "fact"),
+    [
+        ("New York\tpart of\tUSA, East\n", ("New York", "part of", "USA, East")),
+        ('"Smith, Jo",said,"""hi"""\n', ("Smith, Jo", "said", '"hi"')),
+        ('"Weird Al" Y\tis\t6" tall\n', ('"Weird Al" Y', "is", '6" tall')),
+        ('"New York" in USA\n', ("New York", "in", "USA")),
+        ("New\xa0York,in,USA\n", ("New York", "in", "USA")),
+        ("a,b r c\n", ("a,b", "r", "c")),
+        ("1,5;null;2,5\n", ("1,5", "null", "2,5")),
+        ("#tag\tr\t#\n", ("#tag", "r", "#")),
+        ("s\tr\tt\ns\tr\tu\n", ("s", "r", "t")),
+    ],
+)
+def test_names_stay_text(read, content, fact):
+    assert read(content)[0] == fact
+
+
+def test_a_repeat_is_one_fact_but_two_targets(read, tmp_path):
+    assert len(read(CLEAN * 2)) == 6
+    assert read_graph(tmp_path / "facts.txt").triples() == FACTS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "\nx\ty\n", "line 5: found 2 cells"),
+        (CLEAN + "w\tx\ty\tz\n", "line 4: found 4 cells"),
+        (CLEAN + "x y z\n", "line 4: found 1 cell .*tabs"),
+        (CLEAN + "x\t\tz\n", "line 4: cell 2 is empty"),
+        ("a,b\nc,d\n", "line 1: found 2 cells"),
+        ("a,r,b\nSmith, Jo,r,b\n", "line 2: found 4 cells .*double quotes"),
+        ("drug,relation,disease\na,r,b\n", "line 1: .* looks like a header"),
+        ("My own graph\nhead relation tail\na r b\n", "line 2: a header stands below"),
+        (CLEAN.encode() + "Zürich\tr\tx".encode("latin-1"), "line 4: not UTF-8"),
+        (CLEAN.encode("utf-16"), "line 1: not UTF-8"),
+        ("a\tr\tb".encode("utf-16-le"), "line 1: not UTF-8"),
+        ("head,relation,tail\n", "holds no facts"),
+        ("", "holds no facts"),
+    ],
+)
+def test_faults_name_the_file_the_line_and_the_cause(read, content, message):
+    with pytest.raises(InputError, match=rf"facts\.txt.*{message}"):
+        read(content)
+
+
+def test_a_missing_file_suggests_its_neighbour(read, tmp_path):
+    read(CLEAN)
+    with pytest.raises(InputError, match=r"no such file\. Did you mean 'facts\.txt'"):
+        read_triples(tmp_path / "fact.txt")
