@@ -11,11 +11,13 @@ from motif_model import (
     HCNetEncoder,
     ModelConfig,
     MotifModel,
+    SparseIndex,
     UltraEncoder,
     as_graph,
     to_pyg,
     use_backend,
 )
+from motif_model.encoders.attention import Attention
 from motif_theory import InputError, strategies
 from oracles import evaluations, random_graph
 
@@ -102,13 +104,32 @@ def test_compiled_gradients_match_the_reference(options, device):
             assert (ours - exact).norm() <= 1e-4 * exact.norm()
 
 
-def test_candidates_pick_columns():
-    model = MotifModel(ModelConfig(width=8)).double().eval()
-    arguments = GRAPH, torch.tensor([0, 3, 8]), torch.tensor([1, 5, 1])
-    candidates = torch.tensor([[2, 2], [8, 0], [8, 1]])
-    torch.testing.assert_close(
-        model(*arguments, candidates), model(*arguments).gather(1, candidates)
-    )
+@pytest.mark.parametrize("message", ["multiply", "add", "attend"])
+@pytest.mark.parametrize("inverses", [False, True])
+def test_computing_only_what_candidates_need_changes_nothing(message, inverses):
+    config = ModelConfig(width=8, entity_layers=4, message=message, inverses=inverses)
+    model = MotifModel.seeded(config, 0).double().eval()
+    generator = torch.Generator().manual_seed(0)
+    sources, queries = (torch.randint(n, (8,), generator=generator) for n in (40, 3))
+    candidates = torch.column_stack([sources, torch.randint(40, (8, 9), generator=generator)])
+    arguments = random_graph(40, 3, 55), sources, queries
+    results = [
+        (logits, torch.autograd.grad(logits.square().sum(), list(model.parameters())))
+        for logits in (model(*arguments, candidates), model(*arguments).gather(1, candidates))
+    ]
+    torch.testing.assert_close(*results)
+
+
+def test_attention_computes_its_formula():
+    attention = Attention(3).double()
+    edges, states = torch.randn(1, 2, 3).double(), torch.randn(1, 3, 3).double()
+    index = SparseIndex([0, 0, 2], [0, 1, 1], [1, 2, 2], (3, 2, 3))
+    values = attention.sender(states[0, [1, 2]]) + edges[0]
+    scores = attention.score(torch.nn.LeakyReLU(0.2)(values + attention.receiver(states[0, 0])))
+    weights = torch.cat([scores, torch.zeros(1, 1)]).softmax(0)[:2]
+    actual = attention(index, edges, states, states)[0]
+    torch.testing.assert_close(actual[0], (weights * values).sum(0))
+    assert not actual[1].any()
 
 
 def test_every_module_takes_a_pyg_graph():

@@ -94,7 +94,7 @@ def test_the_operator_is_registered_correctly():
     index = SparseIndex(*columns, sizes)
     orders = [t for steps in range(3) for t in index.rotated(steps).by_row(torch.device("cpu"))]
     a, b = (torch.randn(2, size, 5, requires_grad=True) for size in sizes[1:])
-    results = torch.library.opcheck(torch.ops.motif.sparse_product, (a, b, orders, "numba"))
+    results = torch.library.opcheck(torch.ops.motif.sparse_product, (a, b, "numba", *orders))
     assert set(results.values()) == {"SUCCESS"}
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from motif_model.backends import use_backend as use_backend
     from motif_model.config import ModelConfig as ModelConfig
+    from motif_model.encoders.attention import AttentionEncoder as AttentionEncoder
     from motif_model.encoders.entity import EntityEncoder as EntityEncoder
     from motif_model.encoders.hcnet import HCNetEncoder as HCNetEncoder
     from motif_model.encoders.ultra import UltraEncoder as UltraEncoder
@@ -20,9 +21,14 @@ if TYPE_CHECKING:
     from motif_model.sparse_index import SparseIndex as SparseIndex
     from motif_model.storage import load_model as load_model
     from motif_model.storage import save_model as save_model
+    from motif_model.training.labelled import fit_links as fit_links
+    from motif_model.training.labelled import link_logits as link_logits
+    from motif_model.training.run import TrainingResult as TrainingResult
+    from motif_model.training.run import train as train
 
 # Each name loads on first use, so that `--help` and mistakes do not wait for PyTorch.
 _HOMES = {
+    "AttentionEncoder": "encoders.attention",
     "EntityEncoder": "encoders.entity",
     "Evaluation": "evaluation",
     "HCNetEncoder": "encoders.hcnet",
@@ -30,14 +36,18 @@ _HOMES = {
     "MotifModel": "model",
     "Prediction": "prediction",
     "SparseIndex": "sparse_index",
+    "TrainingResult": "training.run",
     "UltraEncoder": "encoders.ultra",
     "as_graph": "graphs",
     "evaluate": "evaluation",
+    "fit_links": "training.labelled",
+    "link_logits": "training.labelled",
     "load_model": "storage",
     "predict": "prediction",
     "save_model": "storage",
     "sparse_product": "sparse",
     "to_pyg": "graphs",
+    "train": "training.run",
     "use_backend": "backends",
 }
 __all__ = list(_HOMES)

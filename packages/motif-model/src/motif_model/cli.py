@@ -1,14 +1,15 @@
 """The ``motif-model`` command. It imports PyTorch only once the arguments have been checked."""
 
+import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import motif_model
 from motif_model.progress import progress_bar
-from motif_theory import InputError, read_graph, read_triples
+from motif_theory import InputError, motif_set, read_graph, read_triples
 from motif_theory.commands import CommandLine, JsonFlag, print_json, print_table
 
 app = CommandLine("Predict missing links in any knowledge graph.")
@@ -17,6 +18,10 @@ _MODEL_FORMS = "a model folder, a Hugging Face id, or a .pth file of MOTIF's or 
 GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="A file of facts.")]
 Model = Annotated[str | None, typer.Option(metavar="M", help=f"The model: {_MODEL_FORMS}.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, ... By default, the GPU if any.")]
+
+
+def _option(purpose: str, metavar: str = "N") -> Any:
+    return typer.Option(help=purpose, metavar=metavar)
 
 
 @app.command()
@@ -79,8 +84,16 @@ def evaluate(
     network = _load(model, device)
     with progress_bar("Ranking") as progress:
         result = motif_model.evaluate(
-            network, graph, targets, filters=filters, tails_only=tails_only, progress=progress
+            network,
+            graph,
+            targets,
+            filters=filters,
+            tails_only=tails_only,
+            progress=progress,
+            sharded=True,
         )
+    if not _is_first_process():
+        return
     for count, fault in (
         (result.targets_in_graph, "are facts of the graph, so the model can see them"),
         (result.targets_with_unknown_names, "have a name that the graph lacks"),
@@ -97,6 +110,101 @@ def evaluate(
     ]
     print_table(["ties", "MRR", "Hits@1", "Hits@3", "Hits@10", "MR"], rows)
     print(f"{len(result.ranks.pessimistic):,} queries in {result.seconds:.2f} s")
+
+
+@app.command()
+def train(
+    graph_files: Annotated[
+        list[Path], typer.Argument(metavar="GRAPH...", help="Files of facts, one for each graph.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the model and the run.")],
+    validation_files: Annotated[
+        list[Path] | None,
+        typer.Option("--valid", metavar="FILE", help="Validation facts, once for each graph."),
+    ] = None,
+    validation_graph_files: Annotated[
+        list[Path] | None,
+        typer.Option("--valid-graph", metavar="FILE", help="Predict those on this other graph."),
+    ] = None,
+    motifs: Annotated[str | None, _option("The motif set. [default: path3]", "S")] = None,
+    init: Annotated[str | None, _option(f"Fine-tune {_MODEL_FORMS}.", "M")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    steps: Annotated[int | None, _option("[default: about ten passes, 200 to 5000]")] = None,
+    seed: Annotated[int | None, _option("[default: 0]")] = None,
+    batch_size: Annotated[int | None, _option("Facts a step, in all. [default: 16]")] = None,
+    negatives: Annotated[int | None, _option("For each fact. [default: 256]")] = None,
+    learning_rate: Annotated[float | None, _option("Of AdamW. [default: 0.0005]", "X")] = None,
+    accumulation: Annotated[int | None, _option("Take a batch in N parts, in less memory.")] = None,
+    hide: Annotated[
+        str | None, _option("facts, or pairs to hide all facts between their entities.", "WHAT")
+    ] = None,
+    validate_every: Annotated[int | None, _option("Steps. [default: about half a pass]")] = None,
+    architecture: Annotated[str | None, _option("motif, ultra or ingram.", "NAME")] = None,
+    width: Annotated[int | None, _option("[default: 64]")] = None,
+    layers: Annotated[int | None, _option("In each encoder. [default: 6]")] = None,
+    device: Device = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train on one graph or several, and keep the model with the best validation MRR.
+
+    Unless --valid gives them, a tenth of each graph's facts, up to 1,000, are held out to validate.
+    """
+    model_choices = _given(
+        architecture=architecture,
+        motifs=None if motifs is None else motif_set(motifs),
+        width=width,
+        relation_layers=layers,
+        entity_layers=layers,
+    )
+    choices = _given(
+        steps=steps,
+        seed=seed,
+        batch_size=batch_size,
+        negatives=negatives,
+        learning_rate=learning_rate,
+        accumulation=accumulation,
+        hide=hide,
+        validate_every=validate_every,
+    )
+    try:
+        with progress_bar("Training") as progress:
+            result = motif_model.train(
+                graph_files,
+                out,
+                validation=validation_files,
+                validation_graphs=validation_graph_files,
+                init=init,
+                resume=resume,
+                device=device,
+                progress=progress,
+                **model_choices,
+                **choices,
+            )
+    except KeyboardInterrupt:
+        print(
+            "Stopped. The same command with --resume goes on from the last checkpoint.",
+            file=sys.stderr,
+        )
+        raise typer.Exit(130) from None
+    if not _is_first_process():
+        return
+    if as_json:
+        summary = {"steps": result.steps, "best_step": result.best_step, "mrr": result.mrr}
+        print_json({"model": str(out), **summary})
+    else:
+        print(
+            f"Kept step {result.best_step:,} of {result.steps:,}, with validation MRR "
+            f"{result.mrr:.4f}, in {out}"
+        )
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _is_first_process() -> bool:
+    """Under torchrun, only one process prints results."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def _load(model: str | None, device: str | None) -> "motif_model.MotifModel":

@@ -1,4 +1,4 @@
-"""What a model is made of. ULTRA and MOTIF are two configurations of one model."""
+"""What a model is made of. MOTIF, ULTRA and InGram are configurations of one model."""
 
 from __future__ import annotations
 
@@ -12,21 +12,33 @@ from motif_theory.motif_sets import MotifSet, MotifSetLike
 
 MAX_WIDTH = 4096
 MAX_LAYERS = 64
+MAX_FEATURES = 65_536
 
-Message = Literal["multiply", "add"]
+Message = Literal["multiply", "add", "attend"]
 Flow = Literal["head-to-tail", "tail-to-head"]
+
+ARCHITECTURES: dict[str, dict[str, Any]] = {
+    "motif": {},
+    "ultra": {"motifs": "ultra", "relation_encoder": "ultra", "dropout": 0.0},
+    "ingram": {
+        "motifs": "ingram",
+        "relation_encoder": "attention",
+        "message": "attend",
+        "dropout": 0.0,
+    },
+}
 
 
 @dataclass(frozen=True)
 class ModelConfig:
     """The defaults are the paper's model. ``docs/model.md`` explains each field.
 
-    >>> ModelConfig("ultra", relation_encoder="ultra").motif_set[0].name
-    'h2h'
+    >>> [motif.name for motif in ModelConfig.named("ingram", width=32).motif_set]
+    ['h2h', 't2t']
     """
 
     motifs: MotifSetLike = "path3"
-    relation_encoder: Literal["hcnet", "ultra"] = "hcnet"
+    relation_encoder: Literal["hcnet", "ultra", "attention"] = "hcnet"
     width: int = 64
     relation_layers: int = 6
     entity_layers: int = 6
@@ -36,6 +48,8 @@ class ModelConfig:
     distinct: bool = False
     flow: Flow = "head-to-tail"
     head_queries: Literal["inverse", "original"] = "inverse"
+    entity_features: int = 0
+    relation_features: int = 0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "motifs", motif_set(self.motifs))
@@ -43,10 +57,23 @@ class ModelConfig:
         if not 0 <= self.dropout < 1:
             raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
         sizes = self.width, self.relation_layers, self.entity_layers
+        features = self.entity_features, self.relation_features
         if min(sizes) < 1:
             raise InputError("The width and the numbers of layers must be at least 1.")
+        if not 0 <= min(features) <= max(features) <= MAX_FEATURES:
+            raise InputError(f"A number of features must be from 0 to {MAX_FEATURES:,}.")
         if self.width > MAX_WIDTH or max(sizes[1:]) > MAX_LAYERS:
             raise LimitError(f"A model is {MAX_WIDTH} wide and {MAX_LAYERS} layers deep at most.")
+
+    @classmethod
+    def named(cls, architecture: str, **changes: Any) -> ModelConfig:
+        """The configuration of ``motif``, ``ultra`` or ``ingram``, with any fields changed."""
+        if architecture not in ARCHITECTURES:
+            raise InputError(
+                f"The architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}."
+                f"{suggestion(architecture, ARCHITECTURES)}"
+            )
+        return cls(**ARCHITECTURES[architecture] | changes)
 
     @property
     def motif_set(self) -> MotifSet:
@@ -90,5 +117,6 @@ def check_fields(settings: Any) -> None:
                 f"{name} must be one of {', '.join(choices)}, not {value!r}."
                 f"{suggestion(str(value), choices)}"
             )
-        if kind in (int, bool, float) and not isinstance(value, int | kind):
-            raise InputError(f"{name} must be of the type {kind.__name__}, not {value!r}.")
+        if kind in (int, int | None, bool, float) and not isinstance(value, int | kind):
+            wanted = getattr(kind, "__name__", kind)
+            raise InputError(f"{name} must be of the type {wanted}, not {value!r}.")

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from motif_model.graphs import GraphLike, as_graph, as_triples
+from motif_model.distributed import process_group
+from motif_model.graphs import GraphLike, as_graph, as_sources, as_triples
 from motif_model.ranking import KnownAnswers, Progress, Ranks, load_kernels, rank_links
 from motif_model.storage import ModelLike, as_model
 from motif_theory import Graph, InputError
 from motif_theory.graph import Triple
-from motif_theory.rows import rows_among
+from motif_theory.rows import Ints, rows_among
 
 HITS_AT = (1, 3, 10)
 
@@ -60,18 +61,19 @@ def evaluate(
     graph: GraphLike,
     targets: GraphLike,
     *,
-    filters: Iterable[GraphLike] = (),
+    filters: GraphLike | Iterable[GraphLike] = (),
     tails_only: bool = False,
     progress: Progress | None = None,
+    sharded: bool = False,
 ) -> Evaluation:
     """Rank the head and the tail of every target among all entities, given the graph.
 
     Answers that the graph, the targets or the ``filters`` hold are not counted as rivals. Names
     that only targets have join the graph, with no facts. ``progress(done, total)`` hears the count.
+    With ``sharded``, the processes of ``torchrun`` all make this call, and share the queries.
     """
     graph, named_targets = as_graph(graph), as_triples(targets)
-    filters = [filters] if isinstance(filters, str | os.PathLike | Graph) else filters
-    named_filters = [triple for source in filters for triple in as_triples(source)]
+    named_filters = [triple for source in as_sources(filters) for triple in as_triples(source)]
     if not named_targets:
         raise InputError("There are no targets to evaluate.")
     network = as_model(model)
@@ -81,10 +83,11 @@ def evaluate(
     unknown = sum(not _knows(graph, triple) for triple in named_targets)
     graph = with_names_of(graph, named_targets)
     facts = graph.ids(named_targets)
-    others = graph.ids(triple for triple in named_filters if _knows(graph, triple))
+    others = known_ids(graph, named_filters)
     known = KnownAnswers(graph, np.concatenate([graph.facts, facts, others]))
     links = facts if tails_only else np.concatenate([facts, graph.inverted(facts)])
-    ranks = rank_links(network, graph, links, known, progress)
+    with process_group(network.device) if sharded else nullcontext() as processes:
+        ranks = rank_links(network, graph, links, known, progress, processes)
     in_graph = int(rows_among(facts, graph.facts).sum())
     return Evaluation(ranks, time.perf_counter() - started, in_graph, unknown)
 
@@ -94,7 +97,13 @@ def with_names_of(graph: Graph, triples: list[Triple]) -> Graph:
     if all(_knows(graph, triple) for triple in triples):
         return graph
     names = Graph.from_triples(triples, entities=graph.entities, relations=graph.relations)
-    return Graph(names.entities, names.relations, graph.facts)
+    extended = Graph(names.entities, names.relations, graph.facts)
+    return extended.with_features(graph.entity_features, graph.relation_features)
+
+
+def known_ids(graph: Graph, triples: list[Triple]) -> Ints:
+    """The ids of those triples whose names the graph has."""
+    return graph.ids(triple for triple in triples if _knows(graph, triple))
 
 
 def _knows(graph: Graph, triple: Triple) -> bool:

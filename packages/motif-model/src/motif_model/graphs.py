@@ -43,10 +43,20 @@ def as_triples(source: GraphLike) -> list[Triple]:
     return [(head, relation, tail) for head, relation, tail in rows]
 
 
+def as_sources(sources: GraphLike | Iterable[GraphLike]) -> list[GraphLike]:
+    """A list of graphs in any of those forms, from one graph or from several."""
+    if isinstance(sources, str | os.PathLike | Graph) or _is_pyg(sources):
+        return [sources]
+    items: list[Any] = list(sources)
+    are_triples = items and isinstance(items[0], tuple | list) and str in map(type, items[0])
+    return [items] if are_triples else items
+
+
 def to_pyg(graph: Graph) -> Data:
     """The graph as a PyG ``Data`` that ``as_graph`` reads back."""
     from torch_geometric.data import Data
 
+    features = {"x": graph.entity_features, "relation_x": graph.relation_features}
     return Data(
         edge_index=torch.tensor(graph.facts[:, ::2].T).contiguous(),
         edge_type=torch.tensor(graph.facts[:, 1]),
@@ -54,6 +64,7 @@ def to_pyg(graph: Graph) -> Data:
         num_relations=len(graph.relations),
         entity_names=list(graph.entities),
         relation_names=list(graph.relations),
+        **{key: torch.tensor(x) for key, x in features.items() if x is not None},
     )
 
 
@@ -86,8 +97,10 @@ def _from_pyg(data: Any) -> Graph:
     heads, tails = edges.cpu().numpy()
     relations = types.cpu().numpy()
     relation_count = int(getattr(data, "num_relations", relations.max(initial=-1) + 1))
-    return Graph(
+    graph = Graph(
         getattr(data, "entity_names", None) or map(str, range(data.num_nodes)),
         getattr(data, "relation_names", None) or map(str, range(relation_count)),
         np.column_stack([heads, relations, tails]),
     )
+    features = (getattr(data, key, None) for key in ("x", "relation_x"))
+    return graph.with_features(*(x if x is None else x.detach().cpu().numpy() for x in features))

@@ -21,6 +21,10 @@ _LONGEST_PIECE = 512  # sources that share a background; also how long an interr
 _ALL_THREADS_BYTES = 2**31
 
 
+class NotFiniteError(InputError):
+    """A score, a loss or a weight is a NaN or an infinity."""
+
+
 class _Piece(NamedTuple):
     """Consecutive queries with one relation."""
 
@@ -55,7 +59,7 @@ def score_queries(
             way = scorer.logits if asked == relation else partial(_by_every_source, scorer)
             for logits in way(states, relation, sources):
                 if not logits.mean().isfinite():
-                    raise InputError(
+                    raise NotFiniteError(
                         "The model gives a score that is not a finite number for the relation "
                         f"{graph.relations[asked % count]!r}. Its weights may be damaged."
                     )
@@ -78,7 +82,7 @@ def _threads(model: MotifModel, graph: Graph) -> int:
 def _tasks(model: MotifModel, graph: Graph, queries: Ints, threads: int) -> list[list[_Piece]]:
     """Batches of pieces, the longest first, so that the threads finish together."""
     fair_share = math.ceil(len(queries) / threads / 2)
-    longest = len(queries) if threads == 1 else min(max(fair_share, 16), _LONGEST_PIECE)
+    longest = max(1, len(queries)) if threads == 1 else min(max(fair_share, 16), _LONGEST_PIECE)
     relations, starts = np.unique(queries[:, 1], return_index=True)
     pieces = [
         _Piece(relation, first, queries[first : min(first + longest, stop), 0])

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from motif_model.config import ModelConfig, TrainingGraph
-from motif_model.encoders.entity import EntityEncoder
+from motif_model.encoders.attention import AttentionEncoder
+from motif_model.encoders.entity import EntityEncoder, query_states
 from motif_model.encoders.hcnet import HCNetEncoder
-from motif_model.encoders.layers import Perceptron, as_ids
+from motif_model.encoders.layers import Features, Perceptron, as_ids
 from motif_model.encoders.relation import RelationEncoder
 from motif_model.encoders.ultra import UltraEncoder
 from motif_model.graphs import GraphLike, as_graph
 from motif_theory import Graph
+
+_RELATION_ENCODERS: dict[str, Callable[..., RelationEncoder]] = {
+    "hcnet": HCNetEncoder,
+    "ultra": UltraEncoder,
+    "attention": AttentionEncoder,
+}
 
 
 class MotifModel(nn.Module):
@@ -29,15 +38,33 @@ class MotifModel(nn.Module):
         super().__init__()
         self.config = config = config or ModelConfig()
         self.trained_on: tuple[TrainingGraph, ...] = ()
-        self.relation_encoder = _relation_encoder(config)
+        self.relation_encoder = _RELATION_ENCODERS[config.relation_encoder](
+            config.motifs,
+            width=config.width,
+            layers=config.relation_layers,
+            dropout=config.dropout,
+            inverses=config.inverses,
+            distinct=config.distinct,
+        )
+        self.relation_features = None
+        if config.relation_features:
+            self.relation_features = Features("relation", config.relation_features, config.width)
         self.entity_encoder = EntityEncoder(
             width=config.width,
             layers=config.entity_layers,
             message=config.message,
             inverses=config.inverses,
             flow=config.flow,
+            features=config.entity_features,
         )
         self.decoder = Perceptron(2 * config.width, 1)
+
+    @classmethod
+    def seeded(cls, config: ModelConfig, seed: int) -> MotifModel:
+        """A new model whose weights depend on the seed alone. Global random state is left as is."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return cls(config)
 
     @property
     def device(self) -> torch.device:
@@ -56,34 +83,37 @@ class MotifModel(nn.Module):
         asks for the heads of r.
         """
         graph = as_graph(graph)
-        return self.score(graph, self.relation_states(graph, queries), sources, queries, candidates)
+        distinct, groups = self._conditions(graph, queries).unique(return_inverse=True)
+        states = self.relation_states(graph, distinct)
+        return self.score(graph, states, groups, sources, queries, candidates)
 
     def relation_states(self, graph: Graph, queries: Tensor) -> Tensor:
-        """The states of all relations for each query, computed once for each distinct one."""
+        """The states of all relations, ``(queries, relations, width)``."""
+        states: Tensor = self.relation_encoder(graph, self._conditions(graph, queries))
+        if self.relation_features:
+            graph = graph.with_inverses() if self.config.inverses else graph
+            states = self.relation_features(states, graph.relation_features)
+        return states
+
+    def _conditions(self, graph: Graph, queries: Tensor) -> Tensor:
+        """The relation on which each query conditions the relation encoder."""
         count = len(graph.relations)
         queries = as_ids(queries, count * (1 + self.config.inverses), "relation", self.device)
-        if self.config.head_queries == "original":
-            queries = queries % count
-        distinct, places = queries.unique(return_inverse=True)
-        states: Tensor = self.relation_encoder(graph, distinct).index_select(0, places)
-        return states
+        return queries % count if self.config.head_queries == "original" else queries
 
     def score(
         self,
         graph: Graph,
         relation_states: Tensor,
+        groups: Tensor,
         sources: Tensor,
         queries: Tensor,
         candidates: Tensor | None = None,
     ) -> Tensor:
-        """The rest of ``forward``, given the relation states."""
-        states = self.entity_encoder(graph, relation_states, sources, queries)
-        items = torch.arange(len(states), device=self.device)
-        if candidates is not None:
-            states = states[
-                items[:, None], as_ids(candidates, states.shape[1], "entity", self.device)
-            ]
-        matrix, bias = self.decoder_for(relation_states[items, queries])
+        """The rest of ``forward``, where item b has the states ``relation_states[groups[b]]``."""
+        states = self.entity_encoder(graph, relation_states, sources, queries, candidates, groups)
+        queries = torch.as_tensor(queries, device=self.device)
+        matrix, bias = self.decoder_for(query_states(relation_states, groups, queries))
         logits: Tensor = self.decoder.output(torch.relu_(linear(states, matrix) + bias[:, None]))
         return logits.squeeze(-1)
 
@@ -91,22 +121,3 @@ class MotifModel(nn.Module):
         """The decoder reads ``[entity, query]``: its first layer, with the query in the bias."""
         for_entity, for_query = self.decoder.hidden.weight.chunk(2, dim=1)
         return for_entity, linear(query_states, for_query, self.decoder.hidden.bias)
-
-
-def _relation_encoder(config: ModelConfig) -> RelationEncoder:
-    if config.relation_encoder == "ultra":
-        return UltraEncoder(
-            config.motifs,
-            width=config.width,
-            layers=config.relation_layers,
-            inverses=config.inverses,
-            distinct=config.distinct,
-        )
-    return HCNetEncoder(
-        config.motifs,
-        width=config.width,
-        layers=config.relation_layers,
-        dropout=config.dropout,
-        inverses=config.inverses,
-        distinct=config.distinct,
-    )

@@ -1,5 +1,6 @@
 """A progress bar on standard error, shown only in a terminal."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[..., None]]:
     """Yields a function ``(done, total, note="")`` that moves the bar."""
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty() or os.environ.get("RANK", "0") != "0":
         yield lambda done, total, note="": None
         return
     from rich import progress

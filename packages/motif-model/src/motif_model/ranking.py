@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from motif_model.distributed import Processes
 from motif_model.inference import distinct_queries, score_queries
 from motif_model.model import MotifModel
 from motif_model.scorers import batch_size
@@ -54,20 +55,26 @@ def rank_links(
     links: Ints,
     known: KnownAnswers,
     progress: Progress | None = None,
+    processes: Processes | None = None,
 ) -> Ranks:
     """Rank the third id of each link among all entities but the ``known`` answers, which must
     include it. Of R relations, a link with the relation r + R ranks a head of r.
+
+    Several ``processes`` share the distinct queries, and each gets all the ranks.
     """
     queries, query_of_link = distinct_queries(links)
     order = np.argsort(query_of_link)
     first_link = np.searchsorted(query_of_link[order], np.arange(len(queries) + 1))
-    ranks = np.empty((2, len(links)), np.int64)
+    processes = processes or Processes()
+    start, end = (len(queries) * (processes.rank + i) // processes.count for i in (0, 1))
+    queries, first_link = queries[start:end], first_link[start : end + 1]
+    ranks = np.zeros((2, len(links)), np.int64)
     batch_sizes: list[int] = []
 
     def rank(first: int, logits: Tensor) -> None:
         stop = first + len(logits)
         asked = order[first_link[first] : first_link[stop]]
-        rows = torch.from_numpy(query_of_link[asked] - first).to(logits.device)
+        rows = torch.from_numpy(query_of_link[asked] - start - first).to(logits.device)
         scores = logits[rows, torch.from_numpy(links[asked, 2])][:, None]
         logits[tuple(map(torch.from_numpy, known(queries[first:stop])))] = -torch.inf
         size = batch_size(model, 8 * logits.shape[1])
@@ -77,13 +84,15 @@ def rank_links(
             ranks[:, asked[part]] = 1 + rivals.sum(2, dtype=torch.int32).cpu().numpy()
         batch_sizes.append(len(asked))
         if progress:
-            progress(sum(batch_sizes), len(links))
+            progress(sum(batch_sizes), int(first_link[-1] - first_link[0]))
 
     score_queries(model, graph, queries, rank)
-    return Ranks(*ranks)
+    return Ranks(*processes.total(torch.from_numpy(ranks).to(model.device)).cpu().numpy())
 
 
 def load_kernels(model: MotifModel) -> None:
     """Rank on a graph of two facts, so that a later timing holds no compiling or loading."""
     graph = Graph.from_triples([("x", "r", "y"), ("y", "r", "x")])
+    sizes = model.config.entity_features, model.config.relation_features
+    graph = graph.with_features(np.zeros((2, sizes[0])), np.zeros((1, sizes[1])))
     rank_links(model, graph, graph.facts, KnownAnswers(graph, graph.facts))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from motif_model.backends import choose_backend, cpu_scorer
+from motif_model.backends.cpu_reach import Messages
 from motif_model.backends.threads import Floats
 from motif_model.encoders.entity import EntityEncoder
 from motif_model.model import MotifModel
@@ -35,12 +36,11 @@ class ModuleScorer:
 
     def logits(self, relation_states: Tensor, query: int, sources: Ints) -> Iterator[Tensor]:
         """One row of logits for each source, in batches."""
-        rows = len(self.graph.entities) + len(relation_states)
-        for batch in torch.tensor(sources).split(
-            batch_size(self.model, 2 * rows * self.model.config.width)
-        ):
-            states = relation_states.expand(len(batch), -1, -1)
-            yield self.model.score(self.graph, states, batch, torch.full_like(batch, query))
+        rows = self.model.entity_encoder.rows_per_query(self.graph)
+        size = batch_size(self.model, rows * self.model.config.width)
+        for batch in torch.tensor(sources, device=self.model.device).split(size):
+            queries, groups = torch.full_like(batch, query), torch.zeros_like(batch)
+            yield self.model.score(self.graph, relation_states[None], groups, batch, queries)
 
 
 class KernelScorer(ModuleScorer):
@@ -49,9 +49,7 @@ class KernelScorer(ModuleScorer):
     def __init__(self, model: MotifModel, graph: Graph) -> None:
         super().__init__(model, graph)
         encoder, config = model.entity_encoder, model.config
-        index = encoder.index(graph)
-        by_sender = index.rotated(2).by_row(model.device)[:2]
-        self.messages = cpu_scorer.Messages(*map(_array, index.by_row(model.device) + by_sender))
+        self.messages = Messages.of(encoder.index(graph))
         self._per_thread = threading.local()
         updates: list[Any] = list(encoder.updates)
         self.weights = {
@@ -103,6 +101,8 @@ def scorer_for(model: MotifModel, graph: Graph) -> ModuleScorer:
     """The kernel knows our own model only: a subclass may compute something else."""
     fits = (
         choose_backend(model.device, model.dtype) == "numba"
+        and model.config.message != "attend"
+        and not model.config.entity_features
         and model.config.width % cpu_scorer.LANES == 0
         and (type(model), type(model.entity_encoder)) == (MotifModel, EntityEncoder)
     )

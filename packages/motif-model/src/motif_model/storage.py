@@ -3,12 +3,14 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
 from torch import Tensor
 
 from motif_model.config import ModelConfig, TrainingGraph
+from motif_model.distributed import choose_device
 from motif_model.files import write_atomically
 from motif_model.importing import read_authors_checkpoint
 from motif_model.model import MotifModel
@@ -57,20 +59,17 @@ def as_model(model: ModelLike) -> MotifModel:
     return model if isinstance(model, MotifModel) else load_model(model)
 
 
-def choose_device(device: str | torch.device | None) -> torch.device:
-    if device is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        return torch.zeros(1).to(device).add(1).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"The device {str(device)!r} cannot be used: {cause}") from None
+def check_format_version(description: dict[str, Any], readable: int) -> None:
+    if description["format_version"] != readable:
+        raise InputError(
+            f"its format version is {description['format_version']!r}, and this release reads "
+            f"{readable}. Upgrade motif-model."
+        )
 
 
 def model_from_weights(config: ModelConfig, weights: dict[str, Tensor], origin: Path) -> MotifModel:
-    """A model that owns the given tensors, which must be exactly those that it needs."""
-    with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
-        model = MotifModel(config)
+    """A model with a copy of the given tensors, which must be exactly those that it needs."""
+    model = MotifModel.seeded(config, 0)
     expected = model.state_dict()
     for name in sorted(expected.keys() | weights.keys()):
         if name not in weights or name not in expected:
@@ -93,11 +92,7 @@ def _read_folder(folder: Path) -> tuple[ModelConfig, dict[str, Tensor], tuple[Tr
     text = "\n".join(read_lines(folder / CONFIG_FILE))
     try:
         description = json.loads(text)
-        if description["format_version"] != FORMAT_VERSION:
-            raise InputError(
-                f"its format version is {description['format_version']!r}, and this release reads "
-                f"{FORMAT_VERSION}. Upgrade motif-model."
-            )
+        check_format_version(description, FORMAT_VERSION)
         config = ModelConfig.from_dict(description["model"])
         trained_on = tuple(TrainingGraph(**graph) for graph in description["trained_on"])
     except KeyError as error:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from motif_theory.errors import InputError, suggestion
 from motif_theory.rows import Ints, first_occurrences, rows_among
 
 Triple = tuple[str, str, str]
 IdTriple = tuple[int, int, int]
+Features = NDArray[np.float64]
 
 
 class Graph:
@@ -46,6 +47,8 @@ class Graph:
             )
         self.facts: Ints = table[first_occurrences(table)]
         self.facts.flags.writeable = False
+        self.entity_features: Features | None = None
+        self.relation_features: Features | None = None
 
     @classmethod
     def from_triples(
@@ -110,7 +113,34 @@ class Graph:
 
     def without(self, facts: Ints) -> Graph:
         """This graph less the given rows of ids, with the same entities and relations."""
-        return Graph(self.entities, self.relations, self.facts[~rows_among(self.facts, facts)])
+        suspects = np.flatnonzero(np.isin(self.facts[:, 0], facts[:, 0]))
+        gone = suspects[rows_among(self.facts[suspects], facts)]
+        return self._changed(self.relations, np.delete(self.facts, gone, axis=0))
+
+    def with_features(
+        self, entities: ArrayLike | None = None, relations: ArrayLike | None = None
+    ) -> Graph:
+        """This graph with a row of numbers for each entity, for each relation, or for both.
+
+        Only a model that is configured for features reads them. The theory never does.
+        """
+        graph = self._changed(self.relations, self.facts)
+        if entities is not None:
+            graph.entity_features = _features("entity", entities, len(self.entities))
+        if relations is not None:
+            graph.relation_features = _features("relation", relations, len(self.relations))
+        return graph
+
+    def _changed(self, relations: tuple[str, ...], facts: Ints) -> Graph:
+        """A graph on the same entities, from facts that are known to be valid and distinct."""
+        graph = Graph((), relations, ())
+        graph.entities, graph.facts = self.entities, facts
+        graph.entity_features, graph.relation_features = (
+            self.entity_features,
+            self.relation_features,
+        )
+        facts.flags.writeable = False
+        return graph
 
     def with_inverses(self) -> Graph:
         """Add ``r⁻(t,h)`` for every fact ``r(h,t)``. Of R relations, ``r⁻`` has the id r + R."""
@@ -121,15 +151,27 @@ class Graph:
         mark = "⁻"
         while any(name + mark in self.relation_ids for name in self.relations):
             mark += "⁻"
-        return Graph(
-            self.entities,
+        graph = self._changed(
             self.relations + tuple(name + mark for name in self.relations),
             np.concatenate([self.facts, self.inverted(self.facts)]),
         )
+        if self.relation_features is not None:
+            graph.relation_features = np.tile(self.relation_features, (2, 1))
+        return graph
 
     def inverted(self, links: Ints) -> Ints:
         """The inverses of rows of ids, numbered as in ``with_inverses()``."""
         return np.column_stack([links[:, 2], links[:, 1] + len(self.relations), links[:, 0]])
+
+
+def _features(kind: str, values: ArrayLike, count: int) -> Features:
+    table = np.array(values, np.float64)
+    if table.ndim != 2 or len(table) != count or not np.isfinite(table).all():
+        raise InputError(
+            f"The {kind} features must be one row of finite numbers for each {kind}, {count} in "
+            f"all. These have the shape {table.shape}."
+        )
+    return table
 
 
 def _look_up(kind: str, name: str, ids: dict[str, int]) -> int:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from motif_theory.catalogue import MOTIFS
 from motif_theory.graph import Graph, IdTriple
-from motif_theory.motif import Motif
+from motif_theory.motif import MAX_ARITY, Motif
 from motif_theory.motif_sets import MotifSet, motif_set
 
 
@@ -74,6 +74,25 @@ def symmetric_graphs(draw: st.DrawFn, max_copies: int = 3) -> Graph:
     used = sorted({relation for _, relation, _ in facts})
     facts = [(head, used.index(relation), tail) for head, relation, tail in facts]
     return _numbered(len(base.entities) * copies, len(used) + 1, facts)
+
+
+@st.composite
+def twin_graphs(draw: st.DrawFn, shapes: MotifSet, max_relations: int = 3) -> Graph:
+    """Two halves with the same copies of the given motifs, and one more copy in the second.
+
+    A motif set tells a relation from its twin only if it notices that copy. Each relation also has
+    a lone fact, and one more relation has none.
+    """
+    count = draw(st.integers(1, max_relations))
+    names = st.lists(st.integers(0, count - 1), min_size=MAX_ARITY, max_size=MAX_ARITY)
+    copy = st.tuples(st.sampled_from(shapes), names)
+    common = [(Motif.parse("a(x,y)"), [r]) for r in range(count)] + draw(st.lists(copy, max_size=2))
+    halves = [*common, *((m, [count + r for r in rs]) for m, rs in [*common, draw(copy)])]
+    facts, first = [], 0
+    for motif, relations in halves:
+        facts += [(first + h, relations[r], first + t) for h, r, t in motif.facts]
+        first += len(motif.entities)
+    return _numbered(first, 2 * count + 1, facts)
 
 
 @st.composite

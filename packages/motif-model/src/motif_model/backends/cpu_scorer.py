@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
+from motif_model.backends.cpu_reach import Messages, grow_ball
 from motif_model.backends.lanes import (
     LOOKAHEAD,
     load,
@@ -55,16 +56,6 @@ class Network(NamedTuple):
     decoder_bias: Floats
     output_weights: Floats
     output_bias: float
-
-
-class Messages(NamedTuple):
-    """A graph's messages by receiver, and their receivers by sender."""
-
-    pointers: Ints
-    relations: Rows
-    senders: Rows
-    sent_pointers: Ints
-    receivers: Rows
 
 
 class _Previous(NamedTuple):
@@ -247,22 +238,6 @@ def _decode(net: Network, states: Floats, entities: Rows, logits: Floats, scratc
             logits[entities[first + i]] = total(sums) + np.float32(net.output_bias)
 
 
-@helper
-def _grow(graph: Messages, ball: Rows, slots: Rows, explored: int, size: int) -> int:
-    """Add to the ball whatever its outermost entities send to. Returns its new size."""
-    everyone = len(ball)
-    for entity in ball[explored:size]:
-        if size == everyone:
-            break
-        for receiver in graph.receivers[
-            graph.sent_pointers[entity] : graph.sent_pointers[entity + 1]
-        ]:
-            if slots[np.uint32(receiver)] == everyone:
-                slots[receiver], ball[size] = size, receiver
-                size += 1
-    return size
-
-
 @kernel
 def _advance(
     net: Network,
@@ -297,7 +272,7 @@ def _score_balls(
             states[now, column] = net.start[column]
         for layer in range(len(net.matrices)):
             previous = _Previous(layer * entity_count, now, size, slots)
-            explored, size = size, _grow(graph, ball, slots, explored, size)
+            explored, size = size, grow_ball(graph, ball, slots, explored, size)
             _advance(net, graph, layer, source, ball[:size], states, previous, then, logits[item])
             now, then = then, now
         for entity in ball[:size]:

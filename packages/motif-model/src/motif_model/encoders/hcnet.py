@@ -34,6 +34,17 @@ class HCNetEncoder(RelationEncoder):
         self.layers = nn.ModuleList(_Layer(self.motifs, width, dropout) for _ in range(layers))
         self.output = Perceptron(width, width)
 
+    @torch.no_grad()
+    def start_factors_near_one(self) -> None:
+        """Shift a new encoder's position vectors so that long products start as steady as short.
+
+        A relation's state then says which motifs it stands in, more than how often. That carries
+        over between sizes of ConnectHub, but real graphs train more slowly from it.
+        """
+        for name, weights in self.layers.named_parameters():
+            if name.endswith("positions"):
+                weights.div_(2).add_(2)
+
     def encode(self, graph: Graph, start: Tensor) -> Tensor:
         hypergraph = layered_lift(graph, self.motifs, self.distinct)
         states = start

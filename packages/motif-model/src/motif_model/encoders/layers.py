@@ -1,9 +1,26 @@
 """The dense parts that all encoders share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from motif_theory import InputError
+
+_dropout_generator: ContextVar[torch.Generator | None] = ContextVar("dropout", default=None)
+
+
+@contextmanager
+def dropout_seed(seed: int, device: torch.device) -> Iterator[None]:
+    """Give this thread's dropout its own random numbers, so that threads do not race for them."""
+    token = _dropout_generator.set(torch.Generator(device).manual_seed(seed))
+    try:
+        yield
+    finally:
+        _dropout_generator.reset(token)
 
 
 class Update(nn.Module):
@@ -12,12 +29,15 @@ class Update(nn.Module):
     def __init__(self, width: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.linear = nn.Linear(2 * width, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = dropout
         self.norm = nn.LayerNorm(width)
 
     def forward(self, state: Tensor, message: Tensor) -> Tensor:
         mixed = self.linear(torch.cat([state, message], dim=-1))
-        return state + torch.relu_(self.norm(self.dropout(mixed)))
+        if self.training and self.dropout:
+            kept = torch.empty_like(mixed).uniform_(generator=_dropout_generator.get())
+            mixed = mixed * kept.ge_(self.dropout).div_(1 - self.dropout)
+        return state + torch.relu_(self.norm(mixed))
 
 
 class Perceptron(nn.Module):
@@ -31,6 +51,26 @@ class Perceptron(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = self.output(torch.relu_(self.hidden(inputs)))
         return outputs
+
+
+class Features(nn.Module):
+    """Concatenates a feature vector to each state, and maps that back to the width (Appendix J)."""
+
+    def __init__(self, kind: str, size: int, width: int) -> None:
+        super().__init__()
+        self.kind, self.size = kind, size
+        self.linear = nn.Linear(width + size, width)
+
+    def forward(self, states: Tensor, features: np.ndarray | None) -> Tensor:
+        size = 0 if features is None else features.shape[1]
+        if size != self.size:
+            raise InputError(
+                f"The model needs {self.size} features for each {self.kind}, and the graph has "
+                f"{size}. Give them in Python, with Graph.with_features."
+            )
+        joined = torch.cat([states, states.new_tensor(features).expand(len(states), -1, -1)], dim=2)
+        mapped: Tensor = self.linear(joined)
+        return mapped
 
 
 def as_ids(ids: object, size: int, kind: str, device: torch.device) -> Tensor:

@@ -33,4 +33,4 @@ class RelationEncoder(nn.Module):
 
     def rows_per_query(self, graph: Graph) -> int:
         """How many state vectors one layer holds for one query, to size batches by."""
-        return 2 * len(graph.relations)
+        raise NotImplementedError

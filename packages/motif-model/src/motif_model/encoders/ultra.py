@@ -22,13 +22,14 @@ class UltraEncoder(RelationEncoder):
         *,
         width: int = 64,
         layers: int = 6,
+        dropout: float = 0.0,
         inverses: bool = True,
         distinct: bool = False,
     ) -> None:
         super().__init__(motifs, width, inverses, distinct)
-        require_binary(self.motifs, "ULTRA's")
+        require_binary(self.motifs, "ultra")
         self.motif_vectors = nn.Parameter(torch.randn(layers, len(self.motifs), width))
-        self.updates = nn.ModuleList(Update(width) for _ in range(layers))
+        self.updates = nn.ModuleList(Update(width, dropout) for _ in range(layers))
 
     def encode(self, graph: Graph, start: Tensor) -> Tensor:
         index = pair_index(graph, self.motifs, self.distinct)
@@ -37,12 +38,16 @@ class UltraEncoder(RelationEncoder):
             states = update(states, start + sparse_product(index, vectors[None], states))
         return states
 
+    def rows_per_query(self, graph: Graph) -> int:
+        graph = graph.with_inverses() if self.inverses else graph
+        return sum(pair_index(graph, self.motifs, self.distinct).sizes)
 
-def require_binary(motifs: MotifSet, whose: str) -> None:
+
+def require_binary(motifs: MotifSet, encoder: str) -> None:
     for motif in motifs:
         if motif.arity != 2:
             raise InputError(
-                f"{whose} relation encoder takes motifs of two relations only, and {motif.label} "
+                f"The {encoder} encoder takes motifs of two relations only, and {motif.label} "
                 f"has {motif.arity}. The hcnet encoder takes any."
             )
 

@@ -6,6 +6,7 @@ takes longer than they do.
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,12 +36,13 @@ def join_rows(
     """
     depth_count, table_count = has_shared.shape
     key_width, set_width = key_parts.shape[1], sets.shape[1]
-    keys = np.empty((16, key_width), np.int64)
-    unions = np.empty((16, set_width), np.uint64)
-    slots = np.full(32, -1, np.int32)
-    count = steps = 0
-    key, common = np.empty(key_width, np.int64), np.empty(set_width, np.uint64)
-    rows = np.empty(table_count, np.int64)
+    keys, unions = np.empty((64, key_width), np.int64), np.empty((64, set_width), np.uint64)
+    slots = np.full(128, -1, np.int32)
+    match = (
+        np.empty(table_count, np.int64),
+        np.empty(key_width, np.int64),
+        np.empty(set_width, np.uint64),
+    )
     # At each depth, the rows of every table that agree with the variables before and are not done.
     low = np.empty((depth_count + 1, table_count), np.int64)
     high = np.empty_like(low)
@@ -48,38 +50,55 @@ def join_rows(
         low[0, table], high[0, table] = starts[table], starts[table + 1]
         if starts[table] == starts[table + 1]:
             return DONE, 0, keys[:0], unions[:0]
-    depth = 0
-    while depth >= 0:
-        if depth < depth_count:
+    search, values = (shared, has_shared, low, high), (key_parts, set_ids, sets)
+    depth = count = steps = np.int64(0)
+    while True:
+        depth, count, steps = _fill(
+            search, values, match, (keys, unions, slots), (depth, count, steps), max_steps
+        )
+        if depth < 0 or steps > max_steps or count > max_rows:
+            status = DONE if depth < 0 else OUT_OF_STEPS if steps > max_steps else OUT_OF_ROWS
+            return status, int(steps), keys[:count], unions[:count]
+        keys, unions, slots = _doubled(keys, unions)
+
+
+def _fill(search: Any, values: Any, match: Any, results: Any, state: Any, max_steps: int) -> Any:
+    """Go on until the join ends, at depth -1, or the steps or the room for results do.
+
+    A match that was cut short starts again on the next call, which changes no union.
+    """
+    shared, has_shared, low, high = search
+    key_parts, set_ids, sets = values
+    rows, key, common = match
+    keys, unions, slots = results
+    depth, count, steps = state
+    while depth >= 0 and steps <= max_steps:
+        if depth < len(has_shared):
             steps += 1
             depth += 1 if _next_value(shared, has_shared, low, high, depth) else -1
             continue
-        for table in range(table_count):
+        for table in range(len(rows)):
             rows[table] = low[depth, table]
         more = True
         while more:
             steps += 1
-            if steps > max_steps:
-                return OUT_OF_STEPS, steps, keys[:0], unions[:0]
+            if steps > max_steps or count == len(keys):
+                return depth, count, steps
             if _combine(rows, key_parts, set_ids, sets, key, common):
                 slot = _find_slot(slots, keys, key)
                 found = slots[slot]
                 if found < 0:
                     found = slots[slot] = count
                     count += 1
-                    for word in range(key_width):
+                    for word in range(len(key)):
                         keys[found, word] = key[word]
-                    for word in range(set_width):
+                    for word in range(len(common)):
                         unions[found, word] = 0
-                for word in range(set_width):
+                for word in range(len(common)):
                     unions[found, word] |= common[word]
-                if count == len(keys):
-                    if count > max_rows:
-                        return OUT_OF_ROWS, steps, keys[:0], unions[:0]
-                    keys, unions, slots = _doubled(keys, unions)
             more = _next_rows(rows, low, high)
         depth -= 1
-    return DONE, steps, keys[:count], unions[:count]
+    return depth, count, steps
 
 
 def _next_value(
@@ -192,7 +211,7 @@ def compiled_join_rows() -> Callable[..., Result]:
     import numba
     from numba.extending import register_jitable
 
-    for helper in _next_value, _seek, _next_rows, _combine, _find_slot:
+    for helper in _next_value, _seek, _next_rows, _combine, _find_slot, _fill:
         # These allocate nothing, and counting references would cost more than their work.
         register_jitable(_nrt=False, forceinline=True)(helper)
     register_jitable(_doubled)

@@ -1,0 +1,1 @@
+"""Training: from scratch, from a model, or on several graphs at once."""

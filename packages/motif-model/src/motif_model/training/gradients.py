@@ -1,0 +1,98 @@
+"""The loss of a batch and its gradients, over threads, accumulation and processes."""
+
+import math
+from contextlib import nullcontext
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+from torch.nn.parallel import DistributedDataParallel
+
+from motif_model.backends.threads import in_parallel
+from motif_model.distributed import Processes
+from motif_model.encoders.layers import dropout_seed
+from motif_model.model import MotifModel
+from motif_model.training.data import Batch
+from motif_model.training.settings import TrainingSettings
+from motif_theory import InputError
+from motif_theory.rows import Ints
+
+_CPU_PART_ELEMENTS = 2**22  # of one layer's states, so that a part's memory is small and reused
+
+
+def adversarial_loss(logits: Tensor, has_negatives: Tensor, temperature: float) -> Tensor:
+    """Each row's cross-entropy: half on the answer in column 0, and half on the negatives, which
+    count for more the higher they score.
+    """
+    weights = torch.softmax(logits[:, 1:].detach() / temperature, dim=1)
+    on_negatives = (weights * softplus(logits[:, 1:])).sum(dim=1)
+    return (softplus(-logits[:, 0]) + on_negatives * has_negatives) / 2
+
+
+class Gradients:
+    """Fills the model's ``grad`` with that of a batch's mean loss, however the batch is divided."""
+
+    def __init__(self, model: MotifModel, settings: TrainingSettings, processes: Processes) -> None:
+        if settings.batch_size < processes.count * settings.accumulation:
+            raise InputError(
+                f"A batch of {settings.batch_size} cannot be divided among {processes.count} "
+                f"processes and {settings.accumulation} accumulation steps. Raise the batch size."
+            )
+        self.model, self.settings, self.processes = model, settings, processes
+        self.replica = None
+        if processes.count > 1:  # a lift can leave a motif's weights unused
+            self.replica = DistributedDataParallel(model, find_unused_parameters=True)
+
+    def fill(self, batch: Batch, step: int) -> float:
+        """Returns the batch's loss."""
+        self.model.zero_grad()
+        own = np.array_split(np.arange(self.settings.batch_size), self.processes.count)
+        rows = own[self.processes.rank]
+        # Besides sizing the parts, this builds the lift and the indices before threads need them.
+        encoders = self.model.relation_encoder, self.model.entity_encoder
+        each = sum(e.rows_per_query(batch.graph) for e in encoders) * self.model.config.width
+        parts, threads = self.settings.accumulation, 1
+        if self.model.device.type == "cpu":
+            threads = 1 if self.replica else torch.get_num_threads()
+            parts = max(parts, math.ceil(len(rows) * each / _CPU_PART_ELEMENTS / threads) * threads)
+        shares = np.array_split(rows, min(parts, len(rows)))
+        if self.replica:
+            losses = [self._backward(batch, step, share, share is shares[-1]) for share in shares]
+        else:
+            losses = self._add_up(batch, step, shares, threads)
+        return self.processes.total(torch.stack(losses).sum()).item()
+
+    def _loss(self, batch: Batch, step: int, rows: Ints) -> Tensor:
+        sources, queries, candidates, has_negatives = (
+            torch.from_numpy(column[rows]).to(self.model.device) for column in batch[1:]
+        )
+        seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
+        with dropout_seed(int(seed), self.model.device):
+            logits = (self.replica or self.model)(batch.graph, sources, queries, candidates)
+        losses = adversarial_loss(logits, has_negatives, self.settings.temperature)
+        return losses.sum() / self.settings.batch_size
+
+    def _backward(self, batch: Batch, step: int, rows: Ints, last: bool) -> Tensor:
+        with self.replica.no_sync() if self.replica and not last else nullcontext():
+            loss = self._loss(batch, step, rows)
+            (loss * self.processes.count).backward()  # the replicas' gradients are averaged
+        return loss.detach()
+
+    def _add_up(self, batch: Batch, step: int, shares: list[Ints], threads: int) -> list[Tensor]:
+        """Threads take whole shares. Their gradients are added in order, to be reproducible."""
+        parameters = [p for p in self.model.parameters() if p.requires_grad]
+
+        def differentiate(rows: Ints) -> tuple[Tensor, tuple[Tensor | None, ...]]:
+            loss = self._loss(batch, step, rows)
+            return loss.detach(), torch.autograd.grad(loss, parameters, allow_unused=True)
+
+        results = in_parallel(differentiate, shares, threads)
+        for _, gradients in results:
+            for parameter, gradient in zip(parameters, gradients, strict=True):
+                if gradient is not None:
+                    previous = parameter.grad
+                    parameter.grad = (
+                        gradient.contiguous() if previous is None else previous + gradient
+                    )
+        return [loss for loss, _ in results]

@@ -1,0 +1,121 @@
+"""The steps of a run, with validation and checkpoints between them."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from motif_model.distributed import Processes
+from motif_model.inference import NotFiniteError
+from motif_model.ranking import rank_links
+from motif_model.storage import model_from_weights
+from motif_model.training.data import Split, draw_batch
+from motif_model.training.folder import STATE_FILE, write_run
+from motif_model.training.gradients import Gradients
+from motif_model.training.state import TrainingState
+
+CHECKPOINT_SECONDS = 30
+
+TrainingProgress = Callable[[int, int, str], None]
+
+
+class Loop:
+    """Advances a state to its last step. Every process runs one, and the first one writes."""
+
+    def __init__(
+        self,
+        state: TrainingState,
+        splits: Sequence[Split],
+        folder: Path,
+        device: torch.device,
+        processes: Processes,
+    ) -> None:
+        self.state, self.splits, self.folder, self.processes = state, splits, folder, processes
+        facts = sum(len(split.graph) for split in splits)
+        self.steps = state.settings.total_steps(facts)
+        self.interval = state.settings.validation_interval(facts)
+        self.model = model_from_weights(state.config, state.weights, folder / STATE_FILE)
+        self.model.to(device).train()
+        self.gradients = Gradients(self.model, state.settings, processes)
+        self.optimizer = torch.optim.AdamW(
+            self.model.parameters(), state.settings.learning_rate, fused=True
+        )
+        parameters = dict(self.model.named_parameters())
+        for key, moment in state.moments.items():
+            name, kind = key.split("/")
+            self.optimizer.state[parameters[name]][kind] = moment.to(device)
+        self.saved_at = self.drawn_at = time.monotonic()
+
+    def run(self, validate_start: bool, progress: TrainingProgress | None) -> None:
+        state = self.state
+        if state.step < self.steps and state.step % self.interval:
+            state.validations.pop(state.step, None)  # an unbroken run would not have had it
+        if validate_start:
+            self._validate()
+        if state.step < self.steps:
+            self._save()
+        while state.step < self.steps:
+            self._step()
+            due = state.step % self.interval == 0 or state.step == self.steps
+            if due:
+                self._validate()
+            if state.step < self.steps and (due or self._is_late(self.saved_at)):
+                self._save()
+            if progress and self.processes.rank == 0:
+                progress(state.step, self.steps, self._summary())
+        self._save(finished=True)
+
+    def _step(self) -> None:
+        state = self.state
+        batch = draw_batch(self.splits, state.settings, state.step, state.config.inverses)
+        loss = self.gradients.fill(batch, state.step)
+        if not math.isfinite(loss):
+            raise NotFiniteError
+        self.optimizer.step()
+        state.losses.append(loss)
+
+    def _validate(self) -> None:
+        mrrs = []
+        for split in self.splits:
+            graph, links = split.validation_graph, split.validation
+            if self.model.config.inverses:
+                links = np.concatenate([links, graph.inverted(links)])
+            known = split.known_in_validation
+            ranks = rank_links(self.model, graph, links, known, processes=self.processes)
+            mrrs.append(float(np.mean(1 / ranks.pessimistic)))
+        state = self.state
+        state.validations[state.step] = mrrs
+        if state.best_step == state.step and state.step % self.interval == 0:
+            state.best_weights = _copied(self.model.state_dict())
+
+    def _save(self, finished: bool = False) -> None:
+        state = self.state
+        state.weights = _copied(self.model.state_dict())
+        state.moments = {
+            f"{name}/{kind}": moment
+            for name, parameter in self.model.named_parameters()
+            for kind, moment in _copied(self.optimizer.state.get(parameter, {})).items()
+        }
+        if not all(t.isfinite().all() for t in (*state.weights.values(), *state.moments.values())):
+            raise NotFiniteError
+        picture = finished or self._is_late(self.drawn_at)
+        if self.processes.rank == 0:
+            write_run(state, self.folder, picture=picture)
+        self.saved_at = time.monotonic()
+        self.drawn_at = self.saved_at if picture else self.drawn_at
+
+    def _is_late(self, since: float) -> bool:
+        return time.monotonic() - since >= CHECKPOINT_SECONDS
+
+    def _summary(self) -> str:
+        mrrs = list(self.state.mrr_by_step.values())
+        summary = f"loss {np.mean(self.state.losses[-20:]):.3f}"
+        return f"{summary}  MRR {mrrs[-1]:.3f}, best {max(mrrs):.3f}" if mrrs else summary
+
+
+def _copied(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}

@@ -1,0 +1,91 @@
+"""Everything that a run needs to go on, as one file that is replaced in one step."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from torch import Tensor
+
+from motif_model.config import ModelConfig, TrainingGraph
+from motif_model.files import write_atomically
+from motif_model.storage import check_format_version
+from motif_model.training.settings import TrainingSettings
+from motif_theory import InputError
+
+FORMAT_VERSION = 1
+_TENSOR_GROUPS = ("weights", "best_weights", "moments")
+
+
+@dataclass
+class TrainingState:
+    """``losses`` has one entry a step, and ``validations`` the MRR of each graph at some steps.
+
+    ``best_weights`` are the best among the scheduled validations. ``data`` identifies the inputs.
+    """
+
+    config: ModelConfig
+    settings: TrainingSettings
+    trained_on: tuple[TrainingGraph, ...]
+    data: str
+    weights: dict[str, Tensor]
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    moments: dict[str, Tensor] = field(default_factory=dict)
+    losses: list[float] = field(default_factory=list)
+    validations: dict[int, list[float]] = field(default_factory=dict)
+
+    @property
+    def step(self) -> int:
+        return len(self.losses)
+
+    @property
+    def mrr_by_step(self) -> dict[int, float]:
+        return {step: sum(mrrs) / len(mrrs) for step, mrrs in self.validations.items()}
+
+    @property
+    def best_step(self) -> int | None:
+        """The step with the highest validation MRR, and the latest of equals."""
+        mrrs = self.mrr_by_step
+        return max(mrrs, key=lambda step: (mrrs[step], step), default=None)
+
+    def save(self, path: Path) -> None:
+        description = {
+            "format_version": FORMAT_VERSION,
+            "model": self.config.to_dict(),
+            "settings": asdict(self.settings),
+            "trained_on": [graph.to_dict() for graph in self.trained_on],
+            "data": self.data,
+            "losses": self.losses,
+            "validations": self.validations,
+        }
+        tensors = {
+            f"{group}/{name}": tensor
+            for group in _TENSOR_GROUPS
+            for name, tensor in getattr(self, group).items()
+        }
+        write_atomically(path, safetensors.torch.save(tensors, {"state": json.dumps(description)}))
+
+    @classmethod
+    def load(cls, path: Path) -> TrainingState:
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                description = json.loads(file.metadata()["state"])
+                check_format_version(description, FORMAT_VERSION)
+                groups: dict[str, Any] = {group: {} for group in _TENSOR_GROUPS}
+                for key in file.keys():  # noqa: SIM118 (not a mapping)
+                    group, name = key.split("/", 1)
+                    groups[group][name] = file.get_tensor(key).clone()
+            return cls(
+                ModelConfig.from_dict(description["model"]),
+                TrainingSettings(**description["settings"]),
+                tuple(TrainingGraph(**graph) for graph in description["trained_on"]),
+                description["data"],
+                losses=description["losses"],
+                validations={int(step): mrrs for step, mrrs in description["validations"].items()},
+                **groups,
+            )
+        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: the training state cannot be read: {error}") from None

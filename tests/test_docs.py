@@ -1,0 +1,53 @@
+"""The manual's examples run as written."""
+
+import json
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from motif_model.cli import app as model_app
+from motif_theory.cli import app as theory_app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def in_a_clone(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples(page):
+    for code in blocks(page, "python"):
+        Path("example.py").write_text(code, encoding="utf-8")
+        runpy.run_path("example.py")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda p: p.name)
+def test_commands(page, run):
+    apps = {"motif-theory": theory_app, "motif-model": model_app}
+    for line in "".join(blocks(page, "sh")).splitlines():
+        _, _, command, *arguments = shlex.split(line)
+        if command != "pytest":
+            status, _, errors = run(apps[command], *arguments)
+            assert status == 0, errors
+        if "predict" in arguments:  # the example leaves out two of Ada's grandchildren
+            answers = json.loads(run(apps[command], *arguments, "--json")[1])
+            assert {answer["tail"] for answer in answers[:2]} == {"Gita", "Leo"}
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            text = (page.parent / path if path else page).read_text("utf-8").lower()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text, (page, anchor)
