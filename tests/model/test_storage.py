@@ -39,8 +39,9 @@ def test_a_model_is_not_overwritten_by_accident_or_by_half(folder, monkeypatch):
     with pytest.raises(InputError, match="already holds a model"):
         save_model(MotifModel(), folder)
 
-    def full_disk(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    def full_disk(descriptor):
+        if os.fstat(descriptor).st_size < 10_000:  # the weights fit, and the configuration does not
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(InputError, match="No space left"):
@@ -84,7 +85,9 @@ def test_a_checkpoint_never_runs_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("content", [[1], {"model": {"weight": torch.ones(1)}}])
+@pytest.mark.parametrize(
+    "content", [[1], {"model": {"weight": 1}}, {"model": {"weight": torch.ones(1)}}]
+)
 def test_another_kind_of_checkpoint(tmp_path, content):
     torch.save(content, tmp_path / "other.pth")
     with pytest.raises(InputError, match="not a checkpoint of MOTIF or ULTRA"):

@@ -1,25 +1,26 @@
-"""Writing a file so that it is either whole or not there."""
+"""Writing files so that each is either whole or not there."""
 
 import os
 from pathlib import Path
 
 from motif_theory import InputError
 
-PARTIAL = ".partial"
 
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace the file in one step. A crash or a full disk leaves the old one as it was."""
-    partial = path.with_name(path.name + PARTIAL)
+def write_atomically(folder: Path, contents: dict[str, bytes]) -> None:
+    """Replace files once all are on disk, so that a full disk leaves the old ones as they were."""
+    partials = {name: folder / f"{name}.partial" for name in contents}
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         try:
-            with open(partial, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            for name, partial in partials.items():
+                with open(partial, "wb") as file:
+                    file.write(contents[name])
+                    file.flush()
+                    os.fsync(file.fileno())
+            for name, partial in partials.items():
+                partial.replace(folder / name)
         finally:
-            partial.unlink(missing_ok=True)
+            for partial in partials.values():
+                partial.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+        raise InputError(f"{folder}: cannot be written: {error.strerror}.") from None

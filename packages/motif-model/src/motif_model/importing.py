@@ -43,7 +43,9 @@ def read_authors_checkpoint(
     except Exception as error:  # a damaged archive fails in many ways
         raise InputError(f"{path}: damaged, or not a PyTorch checkpoint.") from error
     try:
-        weights = {_renamed(key): tensor for key, tensor in saved.get("model", saved).items()}
+        weights = {
+            _renamed(key): tensor.detach() for key, tensor in saved.get("model", saved).items()
+        }
         convert = _hcnet if "relation_encoder.output.hidden.weight" in weights else _ultra
         config = convert(weights)
     except (AttributeError, IndexError, KeyError, RuntimeError, TypeError) as error:

@@ -35,8 +35,10 @@ def save_model(model: MotifModel, folder: FilePath, *, overwrite: bool = False) 
         "trained_on": [graph.to_dict() for graph in model.trained_on],
     }
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
-    write_atomically(folder / CONFIG_FILE, (json.dumps(description, indent=2) + "\n").encode())
+    text = json.dumps(description, indent=2) + "\n"
+    write_atomically(
+        folder, {WEIGHTS_FILE: safetensors.torch.save(weights), CONFIG_FILE: text.encode()}
+    )
 
 
 def load_model(source: FilePath, device: str | torch.device | None = None) -> MotifModel:

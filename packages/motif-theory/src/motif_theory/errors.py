@@ -1,6 +1,5 @@
 """The errors that a user can cause, and help with a mistyped name."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -18,9 +17,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     >>> suggestion("Ultar", ["path3", "ultra"])
     " Did you mean 'ultra'?"
     """
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    from rapidfuzz import fuzz, process
+
+    nearest = process.extractOne(
+        name, list(known), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=50
+    )
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -107,16 +107,15 @@ def _header(path: Path, lines: list[str], separator: str) -> tuple[int, list[str
     """The line and cells of the header, or 0 and none, and the columns of the three roles."""
     top = list(islice(_rows(lines, separator), _TITLE_ROWS))
     for place, (number, cells) in enumerate(top):
-        roles = [_role(cell) for cell in cells]
-        complete = sorted(roles, key=str) == [0, 1, 2]
-        if len(cells) != 3 or not (complete or _names_relation_column(cells)):
+        if len(cells) != 3 or not ((columns := _columns(cells)) or _names_relation_column(cells)):
             continue
+        # Words such as "s" or "type" can be names too, and then other facts are likely to use them.
+        beyond_doubt = columns and None not in map(_role, cells) and _names_relation_column(cells)
         facts_above = [row for _, row in top[:place] if len(row) == 3 and "" not in row]
-        if facts_above and not (complete and min(map(len, cells)) > 3):
+        rest = (row for _, row in _rows(lines, separator, number) if row != cells)
+        if not beyond_doubt and (facts_above or _recurs(cells, rest)):
             break
-        if _recurs_as_names(cells, _rows(lines, separator, number)):
-            break
-        if not complete:
+        if not columns:
             raise InputError(
                 f"{path}, line {number}: {', '.join(cells)} looks like a header, but does not say "
                 "which column is the head and which the tail. Call them head, relation and tail."
@@ -126,8 +125,17 @@ def _header(path: Path, lines: list[str], separator: str) -> tuple[int, list[str
                 f"{path}, line {number}: a header stands below {', '.join(facts_above[0])}, which "
                 "could be a title or a fact. Move the header to the first line."
             )
-        return number, cells, [roles.index(role) for role in range(3)]
+        return number, cells, columns
     return 0, [], [0, 1, 2]
+
+
+def _columns(cells: list[str]) -> list[int] | None:
+    """Where a header puts head, relation and tail. In that order, two of the words are enough."""
+    roles = [_role(cell) for cell in cells]
+    if set(roles) == {0, 1, 2}:
+        return [roles.index(role) for role in range(3)]
+    in_place = sum(role == i and len(cells[i]) > 3 for i, role in enumerate(roles))
+    return [0, 1, 2] if in_place == 2 and None in roles else None
 
 
 def _role(cell: str) -> int | None:
@@ -143,12 +151,15 @@ def _names_relation_column(cells: list[str]) -> bool:
     return any(_role(cell) == 1 and re.match("(?i)relation|predicate", cell) for cell in cells)
 
 
-def _recurs_as_names(cells: list[str], rest: Iterator[tuple[int, list[str]]]) -> bool:
-    """Whether a row that reads as a header is a fact, since other facts use its relation."""
-    column = next(i for i, cell in enumerate(cells) if _role(cell) == 1)
-    if all(len(cell) > 3 and _role(cell) is not None for cell in cells):
-        return False
-    return any(len(row) == 3 and row != cells and row[column] == cells[column] for _, row in rest)
+def _recurs(cells: list[str], rest: Iterator[list[str]]) -> bool:
+    """Whether other rows have the relation of this one, or both of its entities."""
+    middle = (_columns(cells) or [0, 1, 2])[1]
+    unseen = {cell for i, cell in enumerate(cells) if i != middle}
+    for row in rest:
+        unseen.difference_update(row)
+        if row[middle : middle + 1] == [cells[middle]] or not unseen:
+            return True
+    return False
 
 
 def _fault(cells: list[str], separator: str) -> str:

@@ -64,9 +64,9 @@ def write_run(state: TrainingState, folder: Path, *, picture: bool) -> None:
     state.save(folder / STATE_FILE)
     if state.best_step is not None:
         save_model(best_model(state, folder), folder, overwrite=True)
-    write_atomically(folder / LOG_FILE, _log(state).encode())
+    write_atomically(folder, {LOG_FILE: _log(state).encode()})
     if picture:
-        write_atomically(folder / CURVE_FILE, _curve(state))
+        write_atomically(folder, {CURVE_FILE: _curve(state)})
 
 
 def _log(state: TrainingState) -> str:

@@ -66,7 +66,8 @@ class TrainingState:
             for group in _TENSOR_GROUPS
             for name, tensor in getattr(self, group).items()
         }
-        write_atomically(path, safetensors.torch.save(tensors, {"state": json.dumps(description)}))
+        content = safetensors.torch.save(tensors, {"state": json.dumps(description)})
+        write_atomically(path.parent, {path.name: content})
 
     @classmethod
     def load(cls, path: Path) -> TrainingState:

@@ -18,7 +18,7 @@ from motif_theory.motif_sets import MotifSet
 from motif_theory.refinement.witness import placed_facts
 from motif_theory.rows import Ints
 
-MAX_SEARCH_NODES = 2_000
+MAX_SEARCH_NODES = 300
 
 
 class Term(NamedTuple):
@@ -137,6 +137,7 @@ def _smallest_solution(
     solver = highspy.Highs()
     solver.silent()
     solver.setOptionValue("mip_max_nodes", MAX_SEARCH_NODES)
+    solver.setOptionValue("mip_rel_gap", 0.3)  # small will do; proving it smallest is slow
     size = allowed.size
     columns = np.arange(size, dtype=np.int32)
     solver.addVars(size, np.zeros(size), np.where(allowed.ravel(), np.inf, 0.0))
