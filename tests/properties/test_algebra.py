@@ -19,16 +19,18 @@ from oracles import evaluations
 
 @st.composite
 def relatives(draw, motifs):
-    """A set made from these motifs: in disguise, merged or cut down, to be often refined."""
+    """A set made from these motifs: in disguise, merged, folded or cut, to be often refined."""
     result = []
     for motif in draw(st.lists(st.sampled_from(motifs), min_size=1, max_size=3)):
         head, relation, _ = draw(st.sampled_from(motif.triples()))
         redundant = (head, relation, f"spare{len(motif.entities)}")
         disguised = Motif.from_triples(draw(st.permutations([*motif.triples(), redundant])))
         quotient = motif.quotient([draw(st.integers(0, 1)) for _ in motif.relations])
+        glued = {draw(st.sampled_from(motif.entities)): head}
+        folded = Motif.from_triples([glued.get(x, x) for x in fact] for fact in motif.triples())
         single = Motif.from_triples([draw(st.sampled_from(motif.triples()))])
         result.append(
-            draw(st.sampled_from([disguised, disguised, motif.merged(), quotient, single]))
+            draw(st.sampled_from([disguised, disguised, motif.merged(), quotient, folded, single]))
         )
     return motif_set(result)
 
@@ -71,10 +73,14 @@ def test_no_graph_contradicts_a_yes(tally):
     @given(strategies.motif_sets(min_motifs=1), st.booleans(), st.data())
     def check(first, inverses, data):
         second = data.draw(relatives(first) | strategies.motif_sets(min_motifs=1))
-        graph = data.draw(strategies.twin_graphs(first + second) | strategies.symmetric_graphs())
+        blind_to_first = strategies.twin_graphs(second, saturated=first, max_relations=2)
+        others = strategies.twin_graphs(first + second), strategies.symmetric_graphs()
+        graph = data.draw(st.one_of(blind_to_first, *others))
         verdict = refines(first, second, inverses)
-        # The facts, and every relation as the query between the ends of each.
-        links = [(h, query, t) for h, _, t in graph.triples() for query in graph.relations]
+        # Every relation as the query, between the ends of the first facts of each relation.
+        facts = graph.triples()
+        ends = [f[::2] for r in graph.relations for f in [f for f in facts if f[1] == r][:3]]
+        links = [(h, query, t) for h, t in ends for query in graph.relations]
         coarse, fine = (colour_links(graph, s, links, inverses=inverses) for s in (first, second))
         contradicted = len(set(zip(coarse, fine, strict=True))) > len(set(coarse))
         tally[

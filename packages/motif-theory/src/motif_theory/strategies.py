@@ -4,6 +4,8 @@ Nearly every link of a random graph has a colour of its own, and then "equal col
 scores" says nothing. So ``symmetric_graphs`` builds symmetry in.
 """
 
+from itertools import product
+
 from hypothesis import strategies as st
 
 from motif_theory.catalogue import MOTIFS
@@ -77,16 +79,20 @@ def symmetric_graphs(draw: st.DrawFn, max_copies: int = 3) -> Graph:
 
 
 @st.composite
-def twin_graphs(draw: st.DrawFn, shapes: MotifSet, max_relations: int = 3) -> Graph:
+def twin_graphs(
+    draw: st.DrawFn, shapes: MotifSet, saturated: MotifSet = (), max_relations: int = 3
+) -> Graph:
     """Two halves with the same copies of the given motifs, and one more copy in the second.
 
-    A motif set tells a relation from its twin only if it notices that copy. Each relation also has
-    a lone fact, and one more relation has none.
+    A motif set tells a relation from its twin only if it notices that copy. The ``saturated``
+    motifs cannot, since they are copied with their relations named in every way. Each relation also
+    has a lone fact, and one more relation has none.
     """
     count = draw(st.integers(1, max_relations))
     names = st.lists(st.integers(0, count - 1), min_size=MAX_ARITY, max_size=MAX_ARITY)
     copy = st.tuples(st.sampled_from(shapes), names)
     common = [(Motif.parse("a(x,y)"), [r]) for r in range(count)] + draw(st.lists(copy, max_size=2))
+    common += [(m, list(rs)) for m in saturated for rs in product(range(count), repeat=m.arity)]
     halves = [*common, *((m, [count + r for r in rs]) for m, rs in [*common, draw(copy)])]
     facts, first = [], 0
     for motif, relations in halves:

@@ -37,7 +37,7 @@ def free_witness(motifs: MotifSet, target: Motif) -> Witness | None:
             if copy.arity == target.arity and find_homomorphism(target, copy, relations=identity):
                 return None
             fresh = [(copy, [target.relations.index(name) for name in copy.relations])]
-            side_b = side_b + fresh
+            side_b, missing = side_b + fresh, missing[1:]
     return two_sided_witness([(target, range(target.arity))], side_b)
 
 
