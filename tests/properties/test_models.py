@@ -119,7 +119,7 @@ def trained_gap(motifs, witness, inverses, seed, steps):
     )
     model = MotifModel.seeded(config, seed).double()
     arguments = model, witness.graph, witness.links
-    losses = fit_links(*arguments, [True, False], steps=steps, learning_rate=0.005, until_loss=0.1)
+    losses = fit_links(*arguments, [True, False], steps=steps, until_loss=0.1)
     return link_logits(*arguments).tolist(), len(losses)
 
 

@@ -18,7 +18,7 @@ Message = Literal["multiply", "add", "attend"]
 Flow = Literal["head-to-tail", "tail-to-head"]
 
 ARCHITECTURES: dict[str, dict[str, Any]] = {
-    "motif": {},
+    "motif": {"relation_encoder": "hcnet"},
     "ultra": {"motifs": "ultra", "relation_encoder": "ultra", "dropout": 0.0},
     "ingram": {
         "motifs": "ingram",

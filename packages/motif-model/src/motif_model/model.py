@@ -91,8 +91,8 @@ class MotifModel(nn.Module):
         """The states of all relations, ``(queries, relations, width)``."""
         states: Tensor = self.relation_encoder(graph, self._conditions(graph, queries))
         if self.relation_features:
-            graph = graph.with_inverses() if self.config.inverses else graph
-            states = self.relation_features(states, graph.relation_features)
+            features = self.relation_encoder.seen(graph).relation_features
+            states = self.relation_features(states, features)
         return states
 
     def _conditions(self, graph: Graph, queries: Tensor) -> Tensor:

@@ -1,12 +1,12 @@
 """GATv2-style attention, and the variant of InGram's relation encoder that Section 5 describes."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
-from motif_model.encoders.layers import Update
-from motif_model.encoders.relation import RelationEncoder
-from motif_model.encoders.ultra import pair_index, require_binary
+from motif_model.encoders.ultra import UltraEncoder, pair_index
 from motif_model.sparse_index import SparseIndex
 from motif_theory import Graph
 from motif_theory.motif_sets import MotifSetLike
@@ -39,34 +39,18 @@ class Attention(nn.Module):
         return torch.zeros_like(own).index_add(1, rows, weights * values) / totals
 
 
-class AttentionEncoder(RelationEncoder):
-    """Attention over the graph that binary motifs lift to, from a start that marks the query."""
+class AttentionEncoder(UltraEncoder):
+    """Attention over the graph that binary motifs lift to. It takes ``UltraEncoder``'s options."""
 
-    def __init__(
-        self,
-        motifs: MotifSetLike = "ingram",
-        *,
-        width: int = 64,
-        layers: int = 6,
-        dropout: float = 0.0,
-        inverses: bool = True,
-        distinct: bool = False,
-    ) -> None:
-        super().__init__(motifs, width, inverses, distinct)
-        require_binary(self.motifs, "attention")
-        self.motif_vectors = nn.Parameter(torch.randn(layers, len(self.motifs), width))
-        self.attentions = nn.ModuleList(Attention(width) for _ in range(layers))
-        self.updates = nn.ModuleList(Update(width, dropout) for _ in range(layers))
+    def __init__(self, motifs: MotifSetLike = "ingram", **options: Any) -> None:
+        super().__init__(motifs, **options)
+        self.attentions = nn.ModuleList(Attention(self.width) for _ in self.updates)
 
-    def encode(self, graph: Graph, start: Tensor) -> Tensor:
-        index = pair_index(graph, self.motifs, self.distinct)
-        states = start
-        for vectors, attend, update in zip(
-            self.motif_vectors, self.attentions, self.updates, strict=True
-        ):
-            states = update(states, attend(index, vectors[None], states, states))
-        return states
+    def messages(self, layer: int, index: SparseIndex, start: Tensor, states: Tensor) -> Tensor:
+        heard: Tensor = self.attentions[layer](
+            index, self.motif_vectors[None, layer], states, states
+        )
+        return heard
 
-    def rows_per_query(self, graph: Graph) -> int:
-        graph = graph.with_inverses() if self.inverses else graph
-        return len(graph.relations) + len(pair_index(graph, self.motifs, self.distinct))
+    def inner_rows(self, graph: Graph) -> int:
+        return len(pair_index(graph, self.motifs, self.distinct))

@@ -53,10 +53,9 @@ class HCNetEncoder(RelationEncoder):
         encoded: Tensor = self.output(states)
         return encoded
 
-    def rows_per_query(self, graph: Graph) -> int:
-        graph = graph.with_inverses() if self.inverses else graph
+    def inner_rows(self, graph: Graph) -> int:
         hypergraph = layered_lift(graph, self.motifs, self.distinct)
-        return len(graph.relations) + sum(i.sizes[0] for part in hypergraph for i in part.levels)
+        return sum(level.sizes[0] for part in hypergraph for level in part.levels)
 
 
 class _Layer(nn.Module):

@@ -21,16 +21,24 @@ class RelationEncoder(nn.Module):
 
     def forward(self, graph: GraphLike, queries: Tensor) -> Tensor:
         """States of shape ``(queries, relations, width)`` for a vector of query relation ids."""
-        graph = as_graph(graph)
-        graph = graph.with_inverses() if self.inverses else graph
+        graph = self.seen(as_graph(graph))
         ones = next(self.parameters()).new_ones(self.width)
         queries = as_ids(queries, len(graph.relations), "relation", ones.device)
         return self.encode(graph, marked(queries, ones, len(graph.relations)))
 
-    def encode(self, graph: Graph, start: Tensor) -> Tensor:
-        """The final states, from the first ones and the graph with any inverses added."""
-        raise NotImplementedError
+    def seen(self, graph: Graph) -> Graph:
+        """The graph with any inverses added."""
+        return graph.with_inverses() if self.inverses else graph
 
     def rows_per_query(self, graph: Graph) -> int:
         """How many state vectors one layer holds for one query, to size batches by."""
+        graph = self.seen(graph)
+        return len(graph.relations) + self.inner_rows(graph)
+
+    def encode(self, graph: Graph, start: Tensor) -> Tensor:
+        """The final states, from the first ones and the graph as it is ``seen``."""
+        raise NotImplementedError
+
+    def inner_rows(self, graph: Graph) -> int:
+        """The vectors that a layer needs besides the states, on the graph as it is ``seen``."""
         raise NotImplementedError

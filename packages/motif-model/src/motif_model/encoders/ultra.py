@@ -27,29 +27,27 @@ class UltraEncoder(RelationEncoder):
         distinct: bool = False,
     ) -> None:
         super().__init__(motifs, width, inverses, distinct)
-        require_binary(self.motifs, "ultra")
+        for motif in self.motifs:
+            if motif.arity != 2:
+                raise InputError(
+                    "Only the hcnet encoder takes motifs of any arity. This one needs two "
+                    f"relations in each, and {motif.label} has {motif.arity}."
+                )
         self.motif_vectors = nn.Parameter(torch.randn(layers, len(self.motifs), width))
         self.updates = nn.ModuleList(Update(width, dropout) for _ in range(layers))
 
     def encode(self, graph: Graph, start: Tensor) -> Tensor:
         index = pair_index(graph, self.motifs, self.distinct)
         states = start
-        for vectors, update in zip(self.motif_vectors, self.updates, strict=True):
-            states = update(states, start + sparse_product(index, vectors[None], states))
+        for layer, update in enumerate(self.updates):
+            states = update(states, self.messages(layer, index, start, states))
         return states
 
-    def rows_per_query(self, graph: Graph) -> int:
-        graph = graph.with_inverses() if self.inverses else graph
-        return sum(pair_index(graph, self.motifs, self.distinct).sizes)
+    def messages(self, layer: int, index: SparseIndex, start: Tensor, states: Tensor) -> Tensor:
+        return start + sparse_product(index, self.motif_vectors[None, layer], states)
 
-
-def require_binary(motifs: MotifSet, encoder: str) -> None:
-    for motif in motifs:
-        if motif.arity != 2:
-            raise InputError(
-                f"The {encoder} encoder takes motifs of two relations only, and {motif.label} "
-                f"has {motif.arity}. The hcnet encoder takes any."
-            )
+    def inner_rows(self, graph: Graph) -> int:
+        return pair_index(graph, self.motifs, self.distinct).sizes[2]
 
 
 @once_per_graph

@@ -107,17 +107,16 @@ def _one_each(
 
 def _sorted_out(choices: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The checked choices about the model, with an architecture spelled out, and about the run."""
-    architecture = choices.pop("architecture", "motif")
+    architecture = choices.pop("architecture", None)
     of_model, of_run = ([f.name for f in fields(kind)] for kind in (ModelConfig, TrainingSettings))
     for name in choices:
         if name not in of_model + of_run:
             raise InputError(f"There is no choice {name!r}.{suggestion(name, of_model + of_run)}")
     about_run = {name: choices.pop(name) for name in of_run if name in choices}
     TrainingSettings(**about_run)
-    config = ModelConfig.named(architecture, **choices)
-    return {
-        name: getattr(config, name) for name in ARCHITECTURES[architecture] | choices
-    }, about_run
+    config = ModelConfig.named(architecture or "motif", **choices)
+    chosen = ARCHITECTURES.get(architecture, {}) | choices
+    return {name: getattr(config, name) for name in chosen}, about_run
 
 
 def _started(
