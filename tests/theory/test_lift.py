@@ -48,10 +48,15 @@ def test_homomorphisms_are_not_listed():
     assert len(lift(hub, "6-star")) == 3**6  # of 30,000^6 homomorphisms
 
 
-def test_a_lift_past_the_limit_names_its_motif(monkeypatch):
+@pytest.mark.parametrize("motif", ["5-star", "big: a(x,y), b(x,y), c(x,y), d(x,y)"])
+def test_a_lift_past_the_limit_names_its_motif(monkeypatch, motif):
     monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 2**20)
-    with pytest.raises(LimitError, match="lift of 5-star is too large"):
-        lift(random_graph(3, 40, 400), "h2h+5-star")
+    with pytest.raises(LimitError, match=r"lift of (5-star|big) is too large"):
+        lift(random_graph(3, 40, 400), f"h2h+{motif}")
+
+
+def test_a_lift_of_nothing():
+    assert len(lift(Graph([], [], []), "path3+3-star+triangle")) == 0
 
 
 def test_fb15k237_has_the_hyperedges_of_table_4(datasets):

@@ -114,6 +114,8 @@ class Tables:
 
         all_sets = sets[0] if len(sets) == 1 else np.concatenate(sets or [inputs[0].sets])
         max_rows = MAX_TABLE_BYTES // (16 * (key_width + len(fields) + all_sets.shape[1] + 1))
+        if len(sets) < 2 and _widest_match(plan, inputs) > max_rows:
+            raise _too_large()
         keys, unions = _run((starts, shared, has_shared, key_parts, set_ids, all_sets), max_rows)
         return Table(
             [(keys[:, word] >> shift) & mask for word, shift, mask in fields.values()],
@@ -122,6 +124,20 @@ class Tables:
             np.arange(len(keys)) if sets else None,
             unions,
         )
+
+
+def _widest_match(plan: Join, inputs: list[Table]) -> float:
+    """A quick lower bound on the results of a star-like join, in which no two matches coincide."""
+    mentioned = {variable for variables in plan.variables for variable in variables}
+    if len(plan.shared) != 1 or mentioned - {*plan.shared, *plan.kept}:
+        return 0
+    matches = np.ones(1)
+    for source, table, variables in zip(plan.inputs, inputs, plan.variables, strict=True):
+        if isinstance(source, Facts):
+            return 0
+        column = variables.index(plan.shared[0])
+        matches = matches * np.bincount(table.columns[column], minlength=table.sizes[column])
+    return float(matches.max(initial=0))
 
 
 def _key_fields(sizes: dict[int, int]) -> dict[int, tuple[int, int, int]]:
