@@ -1,6 +1,5 @@
 """The ``motif-model`` command. It imports PyTorch only once the arguments have been checked."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import motif_model
-from motif_model.progress import progress_bar
+from motif_model.progress import is_first_process, progress_bar
 from motif_theory import InputError, motif_set, read_graph, read_triples
 from motif_theory.commands import CommandLine, JsonFlag, print_json, print_table
 
@@ -92,7 +91,7 @@ def evaluate(
             progress=progress,
             sharded=True,
         )
-    if not _is_first_process():
+    if not is_first_process():
         return
     for count, fault in (
         (result.targets_in_graph, "are facts of the graph, so the model can see them"),
@@ -149,14 +148,12 @@ def train(
 
     Unless --valid gives them, a tenth of each graph's facts, up to 1,000, are held out to validate.
     """
-    model_choices = _given(
+    choices = _given(
         architecture=architecture,
         motifs=None if motifs is None else motif_set(motifs),
         width=width,
         relation_layers=layers,
         entity_layers=layers,
-    )
-    choices = _given(
         steps=steps,
         seed=seed,
         batch_size=batch_size,
@@ -177,7 +174,6 @@ def train(
                 resume=resume,
                 device=device,
                 progress=progress,
-                **model_choices,
                 **choices,
             )
     except KeyboardInterrupt:
@@ -186,7 +182,7 @@ def train(
             file=sys.stderr,
         )
         raise typer.Exit(130) from None
-    if not _is_first_process():
+    if not is_first_process():
         return
     if as_json:
         summary = {"steps": result.steps, "best_step": result.best_step, "mrr": result.mrr}
@@ -200,11 +196,6 @@ def train(
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _is_first_process() -> bool:
-    """Under torchrun, only one process prints results."""
-    return os.environ.get("RANK", "0") == "0"
 
 
 def _load(model: str | None, device: str | None) -> "motif_model.MotifModel":

@@ -85,7 +85,7 @@ def evaluate(
     facts = graph.ids(named_targets)
     others = known_ids(graph, named_filters)
     known = KnownAnswers(graph, np.concatenate([graph.facts, facts, others]))
-    links = facts if tails_only else np.concatenate([facts, graph.inverted(facts)])
+    links = facts if tails_only else graph.both_ways(facts)
     with process_group(network.device) if sharded else nullcontext() as processes:
         ranks = rank_links(network, graph, links, known, progress, processes)
     in_graph = int(rows_among(facts, graph.facts).sum())

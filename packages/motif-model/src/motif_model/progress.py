@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
+def is_first_process() -> bool:
+    """Under torchrun, only one process shows progress and results."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[..., None]]:
     """Yields a function ``(done, total, note="")`` that moves the bar."""
-    if not sys.stderr.isatty() or os.environ.get("RANK", "0") != "0":
+    if not sys.stderr.isatty() or not is_first_process():
         yield lambda done, total, note="": None
         return
     from rich import progress

@@ -31,7 +31,7 @@ class KnownAnswers:
     """Looks up the answers that facts give to queries (source, relation), inverse ones too."""
 
     def __init__(self, graph: Graph, facts: Ints) -> None:
-        facts = np.concatenate([facts, graph.inverted(facts)])
+        facts = graph.both_ways(facts)
         self._radix = 2 * len(graph.relations)
         keys = self._keys(facts)
         order = np.argsort(keys)

@@ -153,11 +153,15 @@ class Graph:
             mark += "⁻"
         graph = self._changed(
             self.relations + tuple(name + mark for name in self.relations),
-            np.concatenate([self.facts, self.inverted(self.facts)]),
+            self.both_ways(self.facts),
         )
         if self.relation_features is not None:
             graph.relation_features = np.tile(self.relation_features, (2, 1))
         return graph
+
+    def both_ways(self, links: Ints) -> Ints:
+        """Rows of ids, followed by their inverses."""
+        return np.concatenate([links, self.inverted(links)])
 
     def inverted(self, links: Ints) -> Ints:
         """The inverses of rows of ids, numbered as in ``with_inverses()``."""

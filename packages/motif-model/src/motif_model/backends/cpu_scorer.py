@@ -100,9 +100,7 @@ def _column_sweeps(lanes: int) -> tuple[Any, Any]:
                     coming = _row_of(previous, graph.senders[np.uint64(ahead)]) * width + column
                     for line in range(0, lanes, LANES):
                         prefetch(states, coming + line)
-                place = np.uint64(
-                    entry
-                )  # unsigned, so that numba adds no test for a negative index
+                place = np.uint64(entry)  # unsigned, so numba adds no test for a negative index
                 weight = load(weights, graph.relations[place] * width + column, lanes)
                 sent = load(states, _row_of(previous, graph.senders[place]) * width + column, lanes)
                 sums = sums + (weight + sent) if additive else multiply_add(weight, sent, sums)
@@ -183,44 +181,6 @@ def _prefetch_rows(graph: Messages, entities: Rows, states: Floats, previous: _P
 
 
 @helper
-def _update(
-    net: Network,
-    graph: Messages,
-    layer: int,
-    source: int,
-    entities: Rows,
-    states: Floats,
-    previous: _Previous,
-    out_row: int,
-    scratch: Floats,
-) -> None:
-    """Put the next states of ``entities`` in the rows from ``out_row`` on."""
-    width = states.shape[1]
-    inputs, mixed = scratch[0], scratch[1]
-    task = graph, net.relation_weights[layer], net.additive, inputs
-    for first in range(0, len(entities), _BLOCK):
-        count = min(_BLOCK, len(entities) - first)
-        for i in range(count):
-            entity, at = entities[first + i], 2 * width * i
-            column = _gather_wide(task, states, previous, entity, at, np.int64(0))
-            _gather_narrow(task, states, previous, entity, at, column)
-            if entity == source:
-                for column in range(width):
-                    inputs[at + width + column] += net.start[column]
-        _prefetch_rows(graph, entities[first + _BLOCK : first + 2 * _BLOCK], states, previous)
-        _multiply(mixed, inputs, count, net.matrices[layer], net.biases[layer])
-        for i in range(count):
-            _add_normalised(
-                states[out_row + first + i],
-                inputs[2 * width * i :],
-                mixed[width * i :],
-                net.gains[layer],
-                net.shifts[layer],
-                net.epsilon,
-            )
-
-
-@helper
 def _decode(net: Network, states: Floats, entities: Rows, logits: Floats, scratch: Floats) -> None:
     """Put the logits of ``entities``, whose final states are the first rows of ``states``."""
     width, hidden_width = net.decoder_matrix.shape
@@ -250,9 +210,31 @@ def _advance(
     out_row: int,
     logits: Floats,
 ) -> None:
-    """Take ``entities`` through a layer, and after the last one through the decoder."""
-    scratch = np.zeros((2, _BLOCK * 2 * states.shape[1]), np.float32)
-    _update(net, graph, layer, source, entities, states, previous, out_row, scratch)
+    """Put the next states of ``entities`` in the rows from ``out_row`` on. Decode the last."""
+    width = states.shape[1]
+    scratch = np.zeros((2, _BLOCK * 2 * width), np.float32)
+    inputs, mixed = scratch[0], scratch[1]
+    task = graph, net.relation_weights[layer], net.additive, inputs
+    for first in range(0, len(entities), _BLOCK):
+        count = min(_BLOCK, len(entities) - first)
+        for i in range(count):
+            entity, at = entities[first + i], 2 * width * i
+            column = _gather_wide(task, states, previous, entity, at, np.int64(0))
+            _gather_narrow(task, states, previous, entity, at, column)
+            if entity == source:
+                for column in range(width):
+                    inputs[at + width + column] += net.start[column]
+        _prefetch_rows(graph, entities[first + _BLOCK : first + 2 * _BLOCK], states, previous)
+        _multiply(mixed, inputs, count, net.matrices[layer], net.biases[layer])
+        for i in range(count):
+            _add_normalised(
+                states[out_row + first + i],
+                inputs[2 * width * i :],
+                mixed[width * i :],
+                net.gains[layer],
+                net.shifts[layer],
+                net.epsilon,
+            )
     if layer == len(net.matrices) - 1:
         _decode(net, states[out_row:], entities, logits, scratch)
 

@@ -83,7 +83,7 @@ class Loop:
         for split in self.splits:
             graph, links = split.validation_graph, split.validation
             if self.model.config.inverses:
-                links = np.concatenate([links, graph.inverted(links)])
+                links = graph.both_ways(links)
             known = split.known_in_validation
             ranks = rank_links(self.model, graph, links, known, processes=self.processes)
             mrrs.append(float(np.mean(1 / ranks.pessimistic)))
