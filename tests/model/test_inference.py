@@ -24,20 +24,23 @@ def small_model(**options):
         {"entity_layers": 1},
     ],
 )
+@pytest.mark.parametrize("source_count", [1, 60], ids=["every row", "twins"])
 @torch.no_grad()
-def test_the_kernel_gives_the_logits_of_the_modules(options):
+def test_the_kernel_gives_the_logits_of_the_modules(options, source_count):
     model = small_model(**options)
     hub = [(f"e{i}", "r0", "e1") for i in range(30)]
+    twins = [(f"twin{i}", f"r{i % 2}", "e3") for i in range(9)]
     graph = Graph.from_triples(
-        [*GRAPH.triples(), *hub, ("e2", "r1", "e2")], entities=GRAPH.entities
+        [*GRAPH.triples(), *hub, *twins, ("e2", "r1", "e2")], entities=GRAPH.entities
     )
-    states, sources = model.relation_states(graph, torch.tensor([1]))[0], np.arange(60)
-    scorer = scorers.scorer_for(model, graph)
+    states, sources = model.relation_states(graph, torch.tensor([1]))[0], np.arange(69)
+    scorer = scorers.scorer_for(model, graph, source_count)
+    assert (len(scorer.messages.pointers) - 1 < 69) == (source_count > 1)
     assert isinstance(scorer, scorers.KernelScorer)
     balls = torch.cat(list(scorer.logits(states, 1, sources)))
     lone = torch.cat([row for s in sources for row in scorer.logits(states, 1, s[None])])
-    assert torch.equal(balls, lone)
-    torch.testing.assert_close(balls, model(graph, torch.arange(60), torch.ones(60, dtype=int)))
+    expected = model(graph, torch.arange(69), torch.ones(69, dtype=int))
+    torch.testing.assert_close((balls, lone), (expected, expected))
 
 
 def naive_ranks(model, graph, targets, others):

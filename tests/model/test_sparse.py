@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from motif_model import SparseIndex, sparse_product, use_backend
-from motif_model.backends import choose_backend, product_kernel
+from motif_model.backends import choose_backend, kernels
+from motif_model.update import updated
 from motif_theory import InputError
 
 INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
@@ -70,7 +71,7 @@ def test_every_element_is_written(backend, device):
     *columns, sizes = triples("empty rows")
     out = torch.full((2, sizes[0], 19), torch.nan, device=device)
     a, b = (torch.ones(2, size, 19, device=device) for size in sizes[1:])
-    product_kernel(backend)(out, a, b, *SparseIndex(*columns, sizes).by_row(out.device))
+    kernels(backend).fill_product(out, a, b, *SparseIndex(*columns, sizes).by_row(out.device))
     assert out[1, :, 18].tolist() == np.bincount(columns[0], minlength=sizes[0]).tolist()
     assert out.isfinite().all()
 
@@ -80,6 +81,33 @@ def test_work_that_is_large_enough_for_threads_and_prefetching(backend, device):
     sizes = 7, 3, 3000
     columns = np.random.default_rng(0).integers(0, sizes, (250_000, 3)).T
     assert_matches_dense(columns, sizes, (2, 2), 64, backend, device)
+
+
+@pytest.mark.parametrize("shape", ["random", "empty rows", "single row", "nothing"])
+@pytest.mark.parametrize(("batches", "width"), [((1, 2), 107), ((2, 1), 64)])
+def test_one_thread_scatters_and_sorts_once(shape, batches, width, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    *columns, sizes = triples(shape)
+    assert_matches_dense(columns, sizes, batches, width, "numba", "cpu")
+
+
+@pytest.mark.parametrize(("rows", "width"), [(1, 16), (37, 48), (7001, 64)])
+def test_the_fused_update_equals_the_plain_one(rows, width):
+    torch.manual_seed(0)
+    shapes = (2, rows, width), (2, rows, width), (width, 2 * width), *[(width,)] * 3
+    tensors = [torch.randn(shape).requires_grad_() for shape in shapes]
+    grad = torch.randn(shapes[0]) / rows
+    results = []
+    for dtype in torch.float32, torch.float64:  # the second has no kernel
+        inputs = [tensor.to(dtype) for tensor in tensors]
+        out = updated(*inputs, 1e-5)
+        assert ("Fused" in out.grad_fn.name()) == (dtype == torch.float32)
+        firsts = torch.autograd.grad(out, tensors, grad.to(dtype), retain_graph=True)
+        (again,) = torch.autograd.grad(out, tensors[0], grad.to(dtype), create_graph=True)
+        results.append(
+            (out.float(), firsts, torch.autograd.grad(again.square().sum(), tensors[1:3]))
+        )
+    torch.testing.assert_close(*results)
 
 
 def test_second_derivatives():
@@ -94,7 +122,8 @@ def test_the_operator_is_registered_correctly():
     index = SparseIndex(*columns, sizes)
     orders = [t for steps in range(3) for t in index.rotated(steps).by_row(torch.device("cpu"))]
     a, b = (torch.randn(2, size, 5, requires_grad=True) for size in sizes[1:])
-    results = torch.library.opcheck(torch.ops.motif.sparse_product, (a, b, "numba", *orders))
+    arguments = a, b, "numba", sizes[0], *orders
+    results = torch.library.opcheck(torch.ops.motif.sparse_product, arguments)
     assert set(results.values()) == {"SUCCESS"}
 
 

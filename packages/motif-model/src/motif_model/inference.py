@@ -49,7 +49,7 @@ def score_queries(
 
     Of R relations, the relation r + R asks for the heads of r, also of a model without inverses.
     """
-    scorer, count = scorer_for(model, graph), len(graph.relations)
+    scorer, count = scorer_for(model, graph, len(queries)), len(graph.relations)
 
     @torch.no_grad()
     def answer(pieces: list[_Piece]) -> None:
@@ -74,7 +74,9 @@ def score_queries(
 def _threads(model: MotifModel, graph: Graph) -> int:
     """A thread for each task, unless their states would be too large: then they share a task."""
     config = model.config
-    each = (config.entity_layers + 3) * len(graph.entities) * config.width * model.dtype.itemsize
+    each = (
+        (2 * config.entity_layers + 2) * len(graph.entities) * config.width * model.dtype.itemsize
+    )
     threads = torch.get_num_threads()
     return threads if model.device.type == "cpu" and threads * each <= _ALL_THREADS_BYTES else 1
 

@@ -4,20 +4,23 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from motif_model.backends import choose_backend, cpu_scorer
 from motif_model.backends.cpu_reach import Messages
-from motif_model.backends.threads import Floats
+from motif_model.backends.dense import Shape, fits_registers
+from motif_model.backends.threads import as_array
 from motif_model.encoders.entity import EntityEncoder
 from motif_model.model import MotifModel
+from motif_model.twins import Twins
 from motif_theory import Graph
 from motif_theory.rows import Ints
 
 _CPU_BATCH_BYTES = 2**23  # of one tensor, so that a layer works within the cache
 _GPU_MEMORY_SHARE = 32
+_SOURCES_WORTH_TWINS = 16
 
 
 def batch_size(model: MotifModel, elements_each: int) -> int:
@@ -46,68 +49,67 @@ class ModuleScorer:
 class KernelScorer(ModuleScorer):
     """Gives the same logits from ``cpu_scorer``, which skips what a source does not reach."""
 
-    def __init__(self, model: MotifModel, graph: Graph) -> None:
+    def __init__(self, model: MotifModel, graph: Graph, source_count: int) -> None:
         super().__init__(model, graph)
         encoder, config = model.entity_encoder, model.config
-        self.messages = Messages.of(encoder.index(graph))
+        index = encoder.index(graph)
+        self.twins = Twins.of(index) if source_count >= _SOURCES_WORTH_TWINS else None
+        self.messages = self.twins.messages if self.twins else Messages.of(index)
         self._per_thread = threading.local()
         updates: list[Any] = list(encoder.updates)
         self.weights = {
             "additive": config.message == "add",
-            "matrices": _array(torch.stack([update.linear.weight.T for update in updates])),
-            "biases": _array(torch.stack([update.linear.bias for update in updates])),
-            "gains": _array(torch.stack([update.norm.weight for update in updates])),
-            "shifts": _array(torch.stack([update.norm.bias for update in updates])),
+            "matrices": as_array(torch.stack([update.linear.weight.T for update in updates])),
+            "biases": as_array(torch.stack([update.linear.bias for update in updates])),
+            "gains": as_array(torch.stack([update.norm.weight for update in updates])),
+            "shifts": as_array(torch.stack([update.norm.bias for update in updates])),
             "epsilon": updates[0].norm.eps,
-            "output_weights": _array(model.decoder.output.weight[0]),
+            "output_weights": as_array(model.decoder.output.weight[0]),
             "output_bias": model.decoder.output.bias.item(),
+            "shape": Shape.of(config.width),
         }
 
     def logits(self, relation_states: Tensor, query: int, sources: Ints) -> Iterator[Tensor]:
         projections = self.model.entity_encoder.projections
         matrix, bias = self.model.decoder_for(relation_states[query])
+        start = as_array(relation_states[query])
         network = cpu_scorer.Network(
-            start=_array(relation_states[query]),
-            relation_weights=_array(torch.stack([p(relation_states) for p in projections])),
-            decoder_matrix=_array(matrix.T),
-            decoder_bias=_array(bias),
+            mark=start,
+            start=start,
+            relation_weights=as_array(torch.stack([p(relation_states) for p in projections])),
+            decoder_matrix=as_array(matrix.T),
+            decoder_bias=as_array(bias),
             **self.weights,
         )
-        states = self._states()
-        if len(sources) == 1:  # cheaper outright than as a background and a ball
-            logits = cpu_scorer.score_everyone(network, self.messages, int(sources[0]), states)
-            yield torch.from_numpy(logits[None])
-            return
-        background = cpu_scorer.score_everyone(network, self.messages, -1, states)
-        size = torch.get_num_threads() * batch_size(self.model, 4 * len(background))
-        for batch in (sources[first : first + size] for first in range(0, len(sources), size)):
-            logits = cpu_scorer.score_sources(network, self.messages, batch, states, background)
-            yield torch.from_numpy(logits)
+        graph, memory, first = self.messages, self._memory(), np.zeros_like(start)
+        alone = len(sources) == 1  # cheaper outright than as a background and a ball
+        background = None if alone else cpu_scorer.score_everyone(network, graph, first, -1, memory)
+        size = torch.get_num_threads() * batch_size(self.model, 4 * len(self.graph.entities))
+        for batch in (sources[at : at + size] for at in range(0, len(sources), size)):
+            rows = self.twins.source_rows(batch) if self.twins else batch
+            if background is None:
+                logits = cpu_scorer.score_everyone(network, graph, first, rows[0], memory)[None]
+            else:
+                logits = cpu_scorer.score_sources(network, graph, rows, memory, background)
+            yield torch.from_numpy(self.twins.by_entity(logits, batch) if self.twins else logits)
 
-    def _states(self) -> Floats:
-        if not hasattr(self._per_thread, "states"):
-            config = self.model.config
-            self._per_thread.states = cpu_scorer.allocate_states(
-                len(self.graph.entities),
-                config.entity_layers,
-                config.width,
-                torch.get_num_threads(),
+    def _memory(self) -> cpu_scorer.Memory:
+        if not hasattr(self._per_thread, "memory"):
+            config, rows = self.model.config, len(self.messages.pointers) - 1
+            self._per_thread.memory = cpu_scorer.Memory.allocate(
+                rows, config.entity_layers, config.width, torch.get_num_threads()
             )
-        states: Floats = self._per_thread.states
-        return states
+        memory: cpu_scorer.Memory = self._per_thread.memory
+        return memory
 
 
-def scorer_for(model: MotifModel, graph: Graph) -> ModuleScorer:
+def scorer_for(model: MotifModel, graph: Graph, source_count: int) -> ModuleScorer:
     """The kernel knows our own model only: a subclass may compute something else."""
     fits = (
         choose_backend(model.device, model.dtype) == "numba"
         and model.config.message != "attend"
         and not model.config.entity_features
-        and model.config.width % cpu_scorer.LANES == 0
+        and fits_registers(model.config.width)
         and (type(model), type(model.entity_encoder)) == (MotifModel, EntityEncoder)
     )
-    return (KernelScorer if fits else ModuleScorer)(model, graph)
-
-
-def _array(tensor: Tensor) -> NDArray[Any]:
-    return tensor.detach().contiguous().numpy()
+    return KernelScorer(model, graph, source_count) if fits else ModuleScorer(model, graph)

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from motif_model.backends import choose_backend, product_kernel
+from motif_model.backends import choose_backend, kernels
 from motif_model.sparse_index import SparseIndex
 from motif_theory.errors import InputError
 
@@ -32,30 +32,41 @@ def sparse_product(index: SparseIndex, a: Tensor, b: Tensor) -> Tensor:
     if a.device != b.device:
         raise InputError(f"The operands are on different devices: {a.device} and {b.device}.")
     dtype = torch.promote_types(a.dtype, b.dtype)
-    orders: list[Tensor | None] = [*index.by_row(a.device), *[None] * 6]
-    if torch.is_grad_enabled() and (a.requires_grad or b.requires_grad):
-        orders[3:] = index.rotated(1).by_row(a.device) + index.rotated(2).by_row(a.device)
     backend = choose_backend(a.device, dtype)
-    product: Tensor = torch.ops.motif.sparse_product(a.to(dtype), b.to(dtype), backend, *orders)
+    differentiated = torch.is_grad_enabled() and (a.requires_grad or b.requires_grad)
+    sorted_axes = [0, 1, 2] if differentiated else [0]
+    if backend == "numba" and torch.get_num_threads() == 1:  # one thread can scatter instead
+        sorted_axes = [index.first_axis]
+    orders: list[Tensor | None] = [None] * 9
+    for axis in sorted_axes:
+        orders[3 * axis : 3 * axis + 3] = index.rotated(axis).by_row(a.device)
+    operands = a.to(dtype), b.to(dtype)
+    product: Tensor = torch.ops.motif.sparse_product(*operands, backend, index.sizes[0], *orders)
     return product
 
 
-def _allocate(a: Tensor, b: Tensor, backend: str, *orders: Tensor) -> Tensor:
-    batch = b.shape[0] if a.shape[0] == 1 else a.shape[0]
-    return a.new_empty(batch, orders[0].shape[0] - 1, a.shape[2])
+def _allocate(a: Tensor, b: Tensor, backend: str, rows: int, *orders: Tensor | None) -> Tensor:
+    return a.new_empty(b.shape[0] if a.shape[0] == 1 else a.shape[0], rows, a.shape[2])
 
 
-def _compute(a: Tensor, b: Tensor, backend: str, *orders: Tensor) -> Tensor:
-    out = _allocate(a, b, backend, *orders)
-    if not (out.numel() and orders[1].numel()):
+def _compute(a: Tensor, b: Tensor, backend: str, rows: int, *orders: Any) -> Tensor:
+    out, a, b = _allocate(a, b, backend, rows), a.contiguous(), b.contiguous()
+    axis = next(axis for axis in range(3) if orders[3 * axis] is not None)
+    pointers, second, third = orders[3 * axis : 3 * axis + 3]
+    if not (out.numel() and second.numel()):
         return out.zero_()
-    product_kernel(backend)(out, a.contiguous(), b.contiguous(), *orders[:3])
+    if axis == 0:
+        kernels(backend).fill_product(out, a, b, pointers, second, third)
+    elif axis == 1:
+        kernels(backend).scatter_product(out, a, b, pointers, third, second)
+    else:
+        kernels(backend).scatter_product(out, b, a, pointers, second, third)
     return out
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    a, b, ctx.backend, *orders = inputs
-    ctx.batches = a.shape[0], b.shape[0]
+    a, b, ctx.backend, _, *orders = inputs
+    ctx.shapes = a.shape, b.shape
     ctx.save_for_backward(a if b.requires_grad else None, b if a.requires_grad else None, *orders)
 
 
@@ -66,16 +77,17 @@ def _gradients(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         if first is None or second is None:
             return None
         rotated = orders[3 * steps :] + orders[: 3 * steps]
-        result: Tensor = torch.ops.motif.sparse_product(first, second, ctx.backend, *rotated)
-        return result if result.shape[0] == ctx.batches[steps - 1] else result.sum(0, keepdim=True)
+        batch, rows, _ = ctx.shapes[steps - 1]
+        result: Tensor = torch.ops.motif.sparse_product(first, second, ctx.backend, rows, *rotated)
+        return result if result.shape[0] == batch else result.sum(0, keepdim=True)
 
-    return onto(1, b, grad), onto(2, grad, a), *[None] * (1 + len(orders))
+    return onto(1, b, grad), onto(2, grad, a), *[None] * (2 + len(orders))
 
 
-# The index comes in its three orders, of which only gradients need the last two. As a `Tensor[]`
-# it would cost more than a small product does.
+# The index comes in up to three orders. As a `Tensor[]` it would cost more than a small product.
 _SCHEMA = (
-    "(Tensor a, Tensor b, str backend, Tensor i_starts, Tensor j_by_i, Tensor k_by_i, "
+    "(Tensor a, Tensor b, str backend, SymInt rows, "
+    "Tensor? i_starts, Tensor? j_by_i, Tensor? k_by_i, "
     "Tensor? j_starts, Tensor? k_by_j, Tensor? i_by_j, "
     "Tensor? k_starts, Tensor? i_by_k, Tensor? j_by_k) -> Tensor"
 )

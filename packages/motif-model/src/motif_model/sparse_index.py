@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +25,7 @@ class SparseIndex:
             if len(column) and not 0 <= column.min() <= column.max() < min(size, 2**31):
                 raise InputError(f"A column of the sparse index has an id outside 0 to {size - 1}.")
         self.sizes = tuple(sizes)
+        self.first_axis = 0  # where rotations have moved i
         self._columns = [column.astype(np.int32) for column in columns]
         self._sorted: list[dict[torch.device, list[Tensor]]] = [{}, {}, {}]
 
@@ -34,8 +34,9 @@ class SparseIndex:
 
     def rotated(self, steps: int) -> SparseIndex:
         """The same triples as ``(j, k, i)`` after one step, and as ``(k, i, j)`` after two."""
-        turned = copy.copy(self)
+        turned = object.__new__(SparseIndex)
         turned.sizes = self.sizes[steps:] + self.sizes[:steps]
+        turned.first_axis = (self.first_axis - steps) % 3
         turned._columns = self._columns[steps:] + self._columns[:steps]
         turned._sorted = self._sorted[steps:] + self._sorted[:steps]
         return turned

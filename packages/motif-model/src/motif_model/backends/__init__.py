@@ -1,15 +1,15 @@
 """Kernels for the sparse product. A back end supplies kernels and nothing else."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 
 import torch
-from torch import Tensor
 
 from motif_theory.errors import InputError, suggestion
 
@@ -40,10 +40,9 @@ def use_backend(name: str) -> Iterator[None]:
 
 
 @cache
-def product_kernel(name: str) -> Callable[[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor], None]:
-    """The function ``(out, a, b, pointers, a_rows, b_rows)`` that fills ``out``."""
-    kernel: Callable[..., None] = import_module(f"{__name__}.{_MODULES[name]}").fill_product
-    return kernel
+def kernels(name: str) -> ModuleType:
+    """The back end's module, which has ``fill_product(out, a, b, pointers, a_rows, b_rows)``."""
+    return import_module(f"{__name__}.{_MODULES[name]}")
 
 
 def _runs(name: str, device: torch.device, dtype: torch.dtype) -> bool:

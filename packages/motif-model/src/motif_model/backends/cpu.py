@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from motif_model.backends.lanes import LOOKAHEAD, load, multiply_add, prefetch, splat, store
+from motif_model.backends.lanes import LINE, LOOKAHEAD, load, multiply_add, prefetch, splat, store
 from motif_model.backends.threads import (
     Floats,
     Rows,
@@ -30,6 +30,14 @@ def fill_product(
     in_parallel(lambda rows: _product(*arrays, rows), row_shares(arrays[3], threads, 4), threads)
 
 
+def scatter_product(
+    out: Tensor, a: Tensor, b: Tensor, pointers: Tensor, out_rows: Tensor, b_rows: Tensor
+) -> None:
+    """The same product from an index that is sorted by the rows of ``a``, on one thread."""
+    tensors = out.zero_(), a, b, pointers, out_rows, b_rows
+    _scatter(*(tensor.detach().numpy() for tensor in tensors))
+
+
 def _column_sweep(lanes: int) -> Any:
     @helper
     def sweep(out: Floats, a: Floats, b: Floats, index: Any, rows: Any, column: int) -> int:
@@ -51,7 +59,7 @@ def _column_sweep(lanes: int) -> Any:
                             coming = (
                                 b_rows[min(entry + np.uint64(LOOKAHEAD), last)] * width + column
                             )
-                            for line in range(0, lanes, 16):
+                            for line in range(0, lanes, LINE):
                                 prefetch(b, coming + line)
                         factor = load(a, a_rows[entry] * width + column, lanes)
                         other = load(b, b_rows[entry] * width + column, lanes)
@@ -63,7 +71,31 @@ def _column_sweep(lanes: int) -> Any:
     return sweep
 
 
-_sweep_64, _sweep_16, _sweep_1 = map(_column_sweep, (64, 16, 1))
+def _column_scatter(lanes: int) -> Any:
+    @helper
+    def scatter(out: Floats, a: Floats, b: Floats, index: Any, column: int) -> int:
+        pointers, out_rows, b_rows = index
+        width, last = out.shape[1], np.uint64(len(b_rows) - 1)
+        large, rows_ahead = (out, out_rows) if len(out) > len(b) else (b, b_rows)
+        while column + lanes <= width:
+            for row in range(len(a)):
+                factor = load(a, row * width + column, lanes)
+                for entry in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
+                    if large.size > _CACHED_ELEMENTS:
+                        coming = rows_ahead[min(entry + np.uint64(LOOKAHEAD), last)] * width
+                        for line in range(0, lanes, LINE):
+                            prefetch(large, coming + column + line)
+                    at = out_rows[entry] * width + column
+                    other = load(b, b_rows[entry] * width + column, lanes)
+                    store(out, at, multiply_add(factor, other, load(out, at, lanes)))
+            column += lanes
+        return column
+
+    return scatter
+
+
+_sweep_64, _sweep_32, _sweep_8, _sweep_1 = map(_column_sweep, (64, 32, 8, 1))
+_scatter_64, _scatter_32, _scatter_8, _scatter_1 = map(_column_scatter, (64, 32, 8, 1))
 
 
 @kernel
@@ -80,5 +112,19 @@ def _product(
     for item in range(len(out)):
         operands = out[item], a[item % len(a)], b[item % len(b)]
         column = _sweep_64(*operands, index, rows, np.int64(0))
-        column = _sweep_16(*operands, index, rows, column)
+        column = _sweep_32(*operands, index, rows, column)
+        column = _sweep_8(*operands, index, rows, column)
         _sweep_1(*operands, index, rows, column)
+
+
+@kernel
+def _scatter(
+    out: Floats, a: Floats, b: Floats, pointers: Ints, out_rows: Rows, b_rows: Rows
+) -> None:
+    index = pointers, out_rows, b_rows
+    for item in range(len(out)):
+        operands = out[item], a[item % len(a)], b[item % len(b)]
+        column = _scatter_64(*operands, index, np.int64(0))
+        column = _scatter_32(*operands, index, column)
+        column = _scatter_8(*operands, index, column)
+        _scatter_1(*operands, index, column)

@@ -14,23 +14,24 @@ from motif_theory.rows import Ints
 
 
 class Messages(NamedTuple):
-    """A graph's messages by receiver, and their receivers by sender."""
+    """A graph's messages by receiver, and again by sender."""
 
     pointers: Ints
     relations: Rows
     senders: Rows
     sent_pointers: Ints
     receivers: Rows
+    sent_relations: Rows
 
     @classmethod
     def of(cls, index: SparseIndex) -> Messages:
         cpu = torch.device("cpu")
-        tensors = index.by_row(cpu) + index.rotated(2).by_row(cpu)[:2]
+        tensors = index.by_row(cpu) + index.rotated(2).by_row(cpu)
         return cls(*(tensor.numpy() for tensor in tensors))
 
 
 @helper
-def grow_ball(graph: Messages, ball: Rows, slots: Rows, explored: int, size: int) -> int:
+def _grow_ball(graph: Messages, ball: Rows, slots: Rows, explored: int, size: int) -> int:
     """Add whatever the entities ``ball[explored:size]`` send to, and return the new size.
 
     ``slots`` has each entity's place in the ball, or the number of entities if it has none.
@@ -61,7 +62,7 @@ def count_hops(graph: Messages, sources: Ints, limit: int) -> NDArray[np.int8]:
             for entity in ball[explored:size]:
                 hops[item, entity] = distance
             if distance < limit:
-                explored, size = size, grow_ball(graph, ball, slots, explored, size)
+                explored, size = size, _grow_ball(graph, ball, slots, explored, size)
     return hops
 
 

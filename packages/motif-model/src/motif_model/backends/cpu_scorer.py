@@ -1,28 +1,27 @@
 """The entity encoder and the decoder in one CPU kernel, for inference.
 
 With no source at all, a query relation gives each layer a *background* of states. A source changes
-layer l only within l hops, its *ball*, so only those rows are computed and the rest are read from
-the background. A row goes through the same code either way, so its value is the same to the bit.
-
-All states are rows of one table: first the background, layer by layer, then two layers a thread.
+layer l only within l hops, its *ball*. Messages and the linear layer are linear in the states, so
+only the changes are sent and multiplied, until the ball holds most of the graph.
 """
 
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 
-from motif_model.backends.cpu_reach import Messages, grow_ball
+from motif_model.backends.cpu_reach import Messages
+from motif_model.backends.dense import BLOCK, Shape, activated, add_product, aligned_empty
 from motif_model.backends.lanes import (
+    LINE,
     LOOKAHEAD,
     load,
     multiply_add,
     prefetch,
-    relu,
     splat,
     store,
     total,
+    zero_unless_positive,
 )
 from motif_model.backends.threads import (
     Floats,
@@ -35,15 +34,14 @@ from motif_model.backends.threads import (
 )
 from motif_theory.rows import Ints
 
-LANES = 16  # the width must be a multiple of this
-_BLOCK = 24  # rows that go through a layer together
-_ROW_COST = 64  # a row's dense work, in messages
-_WIDE_REGISTERS = bool(get_host_cpu_features().get("avx512f"))
-
 
 class Network(NamedTuple):
-    """The weights for one query relation. Matrices are (inputs, outputs)."""
+    """The weights for one query relation. Matrices are (inputs, outputs).
 
+    The source adds ``mark`` to its first state, and ``start`` to its messages in every layer.
+    """
+
+    mark: Floats
     start: Floats
     relation_weights: Floats
     additive: bool
@@ -56,146 +54,46 @@ class Network(NamedTuple):
     decoder_bias: Floats
     output_weights: Floats
     output_bias: float
+    shape: Shape
 
 
-class _Previous(NamedTuple):
-    """Where a layer's input is: at ``ball + slots[v]`` if that slot is below ``size``."""
+class Memory(NamedTuple):
+    """The background's inputs and linear outputs by layer, and each thread's tables and blocks."""
 
-    background: int
-    ball: int
-    size: int
-    slots: Rows
+    states: Floats
+    mixed: Floats
+    tables: Floats
+    blocks: Floats
 
-
-def allocate_states(entity_count: int, layers: int, width: int, threads: int) -> Floats:
-    """The table of states, aligned to cache lines. Pages that stay untouched cost no memory."""
-    size = (layers + 1 + 2 * threads) * entity_count * width
-    memory = np.empty(size + LANES, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    return memory[skip : skip + size].reshape(-1, width)
-
-
-@helper
-def _row_of(previous: _Previous, entity: int) -> int:
-    slot = previous.slots[np.uint32(entity)]
-    return previous.ball + slot if slot < previous.size else previous.background + entity
-
-
-def _column_sweeps(lanes: int) -> tuple[Any, Any]:
-    """Two helpers that go on from a column, ``lanes`` at a time, and return the first one left."""
-
-    @helper
-    def gather(
-        task: Any, states: Floats, previous: _Previous, entity: int, at: int, column: int
-    ) -> int:
-        """Write an entity's state, and then the sum of its messages, at an offset of ``out``."""
-        graph, weights, additive, out = task
-        width = states.shape[1]
-        start, stop = graph.pointers[entity], graph.pointers[entity + 1]
-        while column + lanes <= width:
-            sums = splat(0.0, lanes)
-            for entry in range(start, stop):
-                ahead = entry + LOOKAHEAD
-                if ahead < stop:
-                    coming = _row_of(previous, graph.senders[np.uint64(ahead)]) * width + column
-                    for line in range(0, lanes, LANES):
-                        prefetch(states, coming + line)
-                place = np.uint64(entry)  # unsigned, so numba adds no test for a negative index
-                weight = load(weights, graph.relations[place] * width + column, lanes)
-                sent = load(states, _row_of(previous, graph.senders[place]) * width + column, lanes)
-                sums = sums + (weight + sent) if additive else multiply_add(weight, sent, sums)
-            store(out, at + column, load(states, _row_of(previous, entity) * width + column, lanes))
-            store(out, at + width + column, sums)
-            column += lanes
-        return column
-
-    @helper
-    def multiply(
-        out: Floats, inputs: Floats, count: int, matrix: Floats, bias: Floats, column: int
-    ) -> int:
-        """``out = inputs @ matrix + bias`` for ``count`` rows, rounded up to a multiple of 6."""
-        depth, width = matrix.shape
-        while column + lanes <= width:
-            for row in range(0, count, 6):
-                x = inputs[row * depth :]
-                s0 = s1 = s2 = s3 = s4 = s5 = load(bias, column, lanes)
-                for k in range(depth):
-                    weights = load(matrix, k * width + column, lanes)
-                    s0 = multiply_add(splat(x[k], lanes), weights, s0)
-                    s1 = multiply_add(splat(x[np.uint64(k + depth)], lanes), weights, s1)
-                    s2 = multiply_add(splat(x[np.uint64(k + 2 * depth)], lanes), weights, s2)
-                    s3 = multiply_add(splat(x[np.uint64(k + 3 * depth)], lanes), weights, s3)
-                    s4 = multiply_add(splat(x[np.uint64(k + 4 * depth)], lanes), weights, s4)
-                    s5 = multiply_add(splat(x[np.uint64(k + 5 * depth)], lanes), weights, s5)
-                for i, sums in enumerate((s0, s1, s2, s3, s4, s5)):
-                    store(out, (row + i) * width + column, sums)
-            column += lanes
-        return column
-
-    return gather, multiply
-
-
-_gather_wide, _multiply_wide = _column_sweeps(64)
-_gather_narrow, _multiply_narrow = _column_sweeps(LANES)
+    @classmethod
+    def allocate(cls, rows: int, layers: int, width: int, threads: int) -> "Memory":
+        blocks = aligned_empty(threads, 2, 2 * BLOCK * width)
+        blocks[:] = 0
+        states, mixed = aligned_empty(2, layers, rows, width)
+        return cls(states, mixed, aligned_empty(threads, 2, (rows + 4) * width), blocks)
 
 
 @helper
-def _multiply(out: Floats, inputs: Floats, count: int, matrix: Floats, bias: Floats) -> None:
-    column = np.int64(0)
-    if _WIDE_REGISTERS:
-        column = _multiply_wide(out, inputs, count, matrix, bias, column)
-    _multiply_narrow(out, inputs, count, matrix, bias, column)
+def _prefetch_row(table: Floats, row: int, width: int) -> None:
+    for line in range(0, width, LINE):
+        prefetch(table, row * width + line)
 
 
 @helper
-def _add_normalised(
-    out: Floats, state: Floats, mixed: Floats, gain: Floats, shift: Floats, epsilon: float
-) -> None:
-    """``out = state + ReLU(LayerNorm(mixed))``."""
-    width = len(out)
-    share = np.float32(1) / np.float32(width)
-    sums = squares = splat(0.0, LANES)
-    for column in range(0, width, LANES):
-        sums += load(mixed, column, LANES)
-    mean = splat(total(sums) * share, LANES)
-    for column in range(0, width, LANES):
-        centred = load(mixed, column, LANES) - mean
-        squares = multiply_add(centred, centred, squares)
-    scale = splat(np.float32(1) / np.sqrt(total(squares) * share + np.float32(epsilon)), LANES)
-    for column in range(0, width, LANES):
-        normal = (load(mixed, column, LANES) - mean) * scale
-        change = multiply_add(normal, load(gain, column, LANES), load(shift, column, LANES))
-        store(out, column, load(state, column, LANES) + relu(change))
-
-
-@helper
-def _prefetch_rows(graph: Messages, entities: Rows, states: Floats, previous: _Previous) -> None:
-    """Start loading what these entities will read, while others are being multiplied."""
-    width = states.shape[1]
-    for entity in entities:
-        start = graph.pointers[entity]
-        for entry in range(start - 1, min(graph.pointers[entity + 1], start + LOOKAHEAD)):
-            row = _row_of(previous, entity if entry < start else graph.senders[entry])
-            for column in range(0, width, LANES):
-                prefetch(states, row * width + column)
-
-
-@helper
-def _decode(net: Network, states: Floats, entities: Rows, logits: Floats, scratch: Floats) -> None:
-    """Put the logits of ``entities``, whose final states are the first rows of ``states``."""
-    width, hidden_width = net.decoder_matrix.shape
-    inputs, hidden = scratch[0], scratch[1]
-    for first in range(0, len(entities), _BLOCK):
-        count = min(_BLOCK, len(entities) - first)
-        for at in range(0, count * width, LANES):
-            store(inputs, at, load(states, first * width + at, LANES))
-        _multiply(hidden, inputs, count, net.decoder_matrix, net.decoder_bias)
-        for i in range(count):
-            sums = splat(0.0, LANES)
-            for column in range(0, hidden_width, LANES):
-                active = relu(load(hidden, i * hidden_width + column, LANES))
-                sums = multiply_add(active, load(net.output_weights, column, LANES), sums)
-            logits[entities[first + i]] = total(sums) + np.float32(net.output_bias)
+def _decode(net: Network, blocks: Floats, entities: Rows, logits: Floats) -> None:
+    """Put the logits of the entities whose final states are in the second block."""
+    hidden, states = blocks[0], blocks[1]
+    row, width = net.shape.row, LINE * len(net.shape.row)
+    for half in range(2 * len(entities)):
+        store(hidden, half * width, load(net.decoder_bias, half % 2 * width, row))
+    add_product(hidden, states, (width, 1), net.decoder_matrix, len(entities), net.shape.strip)
+    for i in range(len(entities)):
+        sums = splat(0.0, row)
+        for column in 0, width:
+            inputs = load(hidden, 2 * i * width + column, row)
+            weights = load(net.output_weights, column, row)
+            sums = multiply_add(zero_unless_positive(inputs, inputs), weights, sums)
+        logits[entities[i]] = total(sums) + np.float32(net.output_bias)
 
 
 @kernel
@@ -205,95 +103,189 @@ def _advance(
     layer: int,
     source: int,
     entities: Rows,
-    states: Floats,
-    previous: _Previous,
-    out_row: int,
+    tables: tuple[Floats, Floats, Floats],
+    blocks: Floats,
     logits: Floats,
 ) -> None:
-    """Put the next states of ``entities`` in the rows from ``out_row`` on. Decode the last."""
-    width = states.shape[1]
-    scratch = np.zeros((2, _BLOCK * 2 * width), np.float32)
-    inputs, mixed = scratch[0], scratch[1]
-    task = graph, net.relation_weights[layer], net.additive, inputs
-    for first in range(0, len(entities), _BLOCK):
-        count = min(_BLOCK, len(entities) - first)
-        for i in range(count):
-            entity, at = entities[first + i], 2 * width * i
-            column = _gather_wide(task, states, previous, entity, at, np.int64(0))
-            _gather_narrow(task, states, previous, entity, at, column)
-            if entity == source:
-                for column in range(width):
-                    inputs[at + width + column] += net.start[column]
-        _prefetch_rows(graph, entities[first + _BLOCK : first + 2 * _BLOCK], states, previous)
-        _multiply(mixed, inputs, count, net.matrices[layer], net.biases[layer])
-        for i in range(count):
-            _add_normalised(
-                states[out_row + first + i],
-                inputs[2 * width * i :],
-                mixed[width * i :],
-                net.gains[layer],
-                net.shifts[layer],
-                net.epsilon,
-            )
-    if layer == len(net.matrices) - 1:
-        _decode(net, states[out_row:], entities, logits, scratch)
+    """Take consecutive entities through a layer, from the first table into the second, or into
+    the logits if it is the last. The third table gets the linear outputs, unless it is empty.
+    """
+    states, out, linear_outputs = tables
+    row, width = net.shape.row, LINE * len(net.shape.row)
+    inputs, mixed, weights = blocks[0], blocks[1], net.relation_weights[layer]
+    final, last_entry = layer == len(net.matrices) - 1, np.uint64(len(graph.senders) - 1)
+    for first in range(0, len(entities), BLOCK):
+        block = entities[first : first + BLOCK]
+        for i in range(len(block)):
+            entity = block[i]
+            sums = load(net.start, 0, row) if entity == source else splat(0.0, row)
+            start, stop = np.uint64(graph.pointers[entity]), np.uint64(graph.pointers[entity + 1])
+            for entry in range(start, stop):
+                coming = graph.senders[min(entry + np.uint64(LOOKAHEAD), last_entry)]
+                _prefetch_row(states, coming, width)
+                weight = load(weights, graph.relations[entry] * width, row)
+                sent = load(states, graph.senders[entry] * width, row)
+                sums = sums + (weight + sent) if net.additive else multiply_add(weight, sent, sums)
+            store(inputs, 2 * i * width, load(states, entity * width, row))
+            store(inputs, (2 * i + 1) * width, sums)
+            store(mixed, i * width, load(net.biases, layer * width, row))
+        add_product(mixed, inputs, (2 * width, 1), net.matrices[layer], len(block), net.shape.strip)
+        gain, shift = load(net.gains, layer * width, row), load(net.shifts, layer * width, row)
+        for i in range(len(block)):
+            linear = load(mixed, i * width, row)
+            if len(linear_outputs):
+                store(linear_outputs, block[i] * width, linear)
+            state = load(inputs, 2 * i * width, row)
+            state += activated(linear, gain, shift, net.epsilon, row)
+            if final:
+                store(mixed, i * width, state)
+            else:
+                store(out, block[i] * width, state)
+        if final:
+            _decode(net, blocks, block, logits)
+
+
+@helper
+def _send_changes(
+    net: Network, graph: Messages, layer: int, ball: Any, size: int, changes: Floats, heard: Floats
+) -> int:
+    """Sum what the ball's changes add to each message, and return the size of the grown ball.
+
+    ``slots`` has each entity's place in the ball and in both tables, or -1.
+    """
+    members, slots = ball
+    row, width = net.shape.row, LINE * len(net.shape.row)
+    weights, grown = net.relation_weights[layer], size
+    store(heard, 0, load(net.start, 0, row))
+    for slot in range(1, size):
+        store(heard, slot * width, splat(0.0, row))
+    for slot in range(size):
+        sender, change = members[slot], load(changes, slot * width, row)
+        start, stop = graph.sent_pointers[sender], graph.sent_pointers[sender + 1]
+        for entry in range(np.uint64(start), np.uint64(stop)):
+            receiver = np.uint32(graph.receivers[entry])
+            weight = load(weights, graph.sent_relations[entry] * width, row)
+            sent = change if net.additive else weight * change
+            if slots[receiver] < 0:
+                slots[receiver], members[grown] = grown, receiver
+                store(heard, grown * width, sent)
+                grown += 1
+            else:
+                at = slots[receiver] * width
+                store(heard, at, load(heard, at, row) + sent)
+    return grown
+
+
+@helper
+def _update_changes(
+    net: Network, layer: int, members: Rows, changed: int, work: Any, logits: Floats
+) -> None:
+    """Take the ball through a layer. Only its first ``changed`` members had changed before."""
+    states, linear_outputs, changes, heard, blocks = work
+    row, width, strip = net.shape.row, LINE * len(net.shape.row), net.shape.strip
+    matrix, mixed, final = net.matrices[layer], blocks[1], layer == len(net.matrices) - 1
+    for first in range(0, len(members), BLOCK):
+        block, at = members[first : first + BLOCK], first * width
+        for slot in range(max(first, changed), first + len(block)):
+            store(changes, slot * width, splat(0.0, row))
+        for i in range(0, len(block), 4):  # loading the background overlaps with multiplying
+            for entity in block[i : i + 4]:
+                _prefetch_row(linear_outputs, entity, width)
+                if final:
+                    _prefetch_row(states, entity, width)
+            for offset in range(i * width, (i + 4) * width, width):
+                store(mixed, offset, splat(0.0, row))
+            sums, here = mixed[i * width :], at + i * width
+            add_product(sums, heard[here:], (width, 1), matrix[width:], 4, strip)
+            if first + i < changed:
+                add_product(sums, changes[here:], (width, 1), matrix[:width], 4, strip)
+        gain, shift = load(net.gains, layer * width, row), load(net.shifts, layer * width, row)
+        for i in range(len(block)):
+            before = load(linear_outputs, block[i] * width, row)
+            change = load(changes, at + i * width, row)
+            change += activated(before + load(mixed, i * width, row), gain, shift, net.epsilon, row)
+            if final:
+                store(mixed, i * width, change + load(states, block[i] * width, row))
+            else:
+                change = change - activated(before, gain, shift, net.epsilon, row)
+                store(changes, at + i * width, change)
+        if final:
+            _decode(net, blocks, block, logits)
 
 
 @kernel
 def _score_balls(
-    net: Network, graph: Messages, sources: Ints, states: Floats, own_row: int, logits: Floats
+    net: Network, graph: Messages, sources: Ints, memory: Memory, thread: int, logits: Floats
 ) -> None:
-    entity_count = len(graph.pointers) - 1
-    slots = np.full(entity_count, entity_count, np.int32)
-    ball = np.empty(entity_count, np.int32)
+    row, width = net.shape.row, LINE * len(net.shape.row)
+    count, layers, blocks = len(graph.pointers) - 1, len(net.matrices), memory.blocks[thread]
+    everyone = np.arange(count).astype(np.int32)
+    members, slots = np.empty(count, np.int32), np.full(count, -1, np.int32)
     for item, source in enumerate(sources):
-        ball[0], slots[source] = source, 0
-        explored, size = 0, 1
-        now, then = own_row, own_row + entity_count
-        for column in range(states.shape[1]):
-            states[now, column] = net.start[column]
-        for layer in range(len(net.matrices)):
-            previous = _Previous(layer * entity_count, now, size, slots)
-            explored, size = size, grow_ball(graph, ball, slots, explored, size)
-            _advance(net, graph, layer, source, ball[:size], states, previous, then, logits[item])
-            now, then = then, now
-        for entity in ball[:size]:
-            slots[entity] = entity_count
+        changes, heard = memory.tables[thread, 0], memory.tables[thread, 1]
+        members[0], slots[source] = source, 0
+        store(changes, 0, load(net.mark, 0, row))
+        layer, counted, size, sent = np.int64(0), 0, 1, 0
+        while layer < layers:
+            for entity in members[counted:size]:
+                sent += graph.sent_pointers[entity + 1] - graph.sent_pointers[entity]
+            if 2 * sent + width * size > len(graph.senders) + width * count:
+                break
+            counted = size
+            size = _send_changes(net, graph, layer, (members, slots), size, changes, heard)
+            work = memory.states[layer], memory.mixed[layer], changes, heard, blocks
+            _update_changes(net, layer, members[:size], counted, work, logits[item])
+            layer += 1
+        if layer < layers:  # from here on, whole layers are cheaper
+            for entity in range(count):
+                state = load(memory.states[layer], entity * width, row)
+                if slots[entity] >= 0:
+                    state += load(changes, slots[entity] * width, row)
+                store(heard, entity * width, state)
+        while layer < layers:
+            tables = heard, changes, heard[:0]
+            _advance(net, graph, layer, source, everyone, tables, blocks, logits[item])
+            heard, changes, layer = changes, heard, layer + 1
+        for entity in members[:size]:
+            slots[entity] = -1
 
 
-def score_everyone(net: Network, graph: Messages, source: int, states: Floats) -> Floats:
-    """Compute every row for one source. With the source -1, this makes the background."""
-    count = len(graph.pointers) - 1
+def score_everyone(
+    net: Network, graph: Messages, first_states: Floats, source: int, memory: Memory
+) -> Floats:
+    """Compute every row for one source. With the source -1, this fills the background."""
+    count, layers, width = len(graph.pointers) - 1, len(net.matrices), len(net.start)
     everyone, logits = np.arange(count, dtype=np.int32), np.empty(count, np.float32)
-    states[:count] = 0
+    if source < 0:
+        states, mixed = memory.states.reshape(layers, -1), memory.mixed.reshape(layers, -1)
+    else:
+        states, mixed = memory.tables[0], np.empty((layers, 0), np.float32)
+    first = states[0, : count * width].reshape(count, width)
+    first[:] = first_states
     if source >= 0:
-        states[source] = net.start
+        first[source] += net.mark
+    threads = min(len(memory.blocks), threads_for(len(graph.senders) + width * count))
+    shares = row_shares(graph.pointers, threads, width)
 
-    def advance(layer: int, rows: tuple[int, int]) -> None:
-        previous, out_row = _Previous(layer * count, 0, 0, everyone), (layer + 1) * count + rows[0]
-        entities = everyone[slice(*rows)]
-        _advance(net, graph, layer, source, entities, states, previous, out_row, logits)
+    def advance(layer: int, thread: int) -> None:
+        tables = states[layer % len(states)], states[(layer + 1) % len(states)], mixed[layer]
+        entities, blocks = everyone[slice(*shares[thread])], memory.blocks[thread]
+        _advance(net, graph, layer, source, entities, tables, blocks, logits)
 
-    threads = threads_for(len(graph.senders) + _ROW_COST * count)
-    shares = row_shares(graph.pointers, threads, _ROW_COST)
-    for layer in range(len(net.matrices)):
-        in_parallel(partial(advance, layer), shares, threads)
+    for layer in range(layers):
+        in_parallel(partial(advance, layer), range(threads), threads)
     return logits
 
 
 def score_sources(
-    net: Network, graph: Messages, sources: Ints, states: Floats, background: Floats
+    net: Network, graph: Messages, sources: Ints, memory: Memory, background: Floats
 ) -> Floats:
-    """A row of logits for each source, given the background's states and logits."""
-    count = len(background)
-    logits = np.tile(background, (len(sources), 1))
-    first_own = len(net.matrices) + 1
-    threads = (len(states) // count - first_own) // 2
+    """A row of logits for each source, given the filled background and its logits."""
+    logits, threads = np.tile(background, (len(sources), 1)), len(memory.blocks)
 
     def score(thread: int) -> None:
         share = slice(len(sources) * thread // threads, len(sources) * (thread + 1) // threads)
-        own_row = (first_own + 2 * thread) * count
-        _score_balls(net, graph, np.array(sources[share]), states, own_row, logits[share])
+        _score_balls(net, graph, np.array(sources[share]), memory, thread, logits[share])
 
     in_parallel(score, range(threads), threads)
     return logits

@@ -2,6 +2,7 @@
 
 numba's own loops keep a running sum in memory. These keep it in registers, several times faster.
 Arrays must be contiguous, and offsets count elements from their start. Nothing checks bounds.
+A count of lanes is a literal, or a ``Count``, for which numba compiles a kernel anew.
 """
 
 import operator
@@ -14,6 +15,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LOOKAHEAD = 12  # how many entries before its use a row is prefetched
+LINE = 16  # the lanes of a cache line
+
+Count = tuple[int, ...]  # its length, which is part of its type, counts lines
+
+
+def _lanes(count: Any) -> "Lanes":
+    return Lanes(LINE * count.count if isinstance(count, types.UniTuple) else count.literal_value)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -48,7 +56,7 @@ def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
         return builder.load(_address(context, builder, signature, args, vector), align=4)
 
-    return Lanes(count.literal_value)(array, types.intp, count), emit
+    return _lanes(count)(array, types.intp, count), emit
 
 
 @intrinsic
@@ -80,10 +88,10 @@ def splat(_: Any, value: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
         first = builder.insert_element(empty, args[0], ir.IntType(32)(0))
-        zeros = ir.Constant(ir.VectorType(ir.IntType(32), count.literal_value), None)
+        zeros = ir.Constant(ir.VectorType(ir.IntType(32), empty.type.count), None)
         return builder.shuffle_vector(first, empty, zeros)
 
-    return Lanes(count.literal_value)(types.float32, count), emit
+    return _lanes(count)(types.float32, count), emit
 
 
 @intrinsic
@@ -95,14 +103,14 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def relu(_: Any, lanes: Any) -> Any:
-    """A NaN stays a NaN, as in PyTorch."""
+def zero_unless_positive(_: Any, lanes: Any, test: Any) -> Any:
+    """ReLU, if both are the same. A NaN stays a NaN, as in PyTorch."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         zeros = ir.Constant(args[0].type, None)
-        return builder.select(builder.fcmp_ordered("<", args[0], zeros), zeros, args[0])
+        return builder.select(builder.fcmp_ordered("<=", args[1], zeros), zeros, args[0])
 
-    return lanes(lanes), emit
+    return lanes(lanes, lanes), emit
 
 
 @intrinsic

@@ -11,7 +11,7 @@ from contextvars import copy_context
 from functools import lru_cache
 from itertools import pairwise
 from threading import Barrier
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -34,6 +34,10 @@ helper = numba.njit(
 )
 
 _MESSAGES_WORTH_A_THREAD = 200_000
+
+
+def as_array(tensor: torch.Tensor) -> NDArray[Any]:
+    return tensor.detach().contiguous().numpy()
 
 
 def threads_for(messages: int) -> int:

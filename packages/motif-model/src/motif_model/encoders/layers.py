@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from motif_model.update import updated
 from motif_theory import InputError
 
 _dropout_generator: ContextVar[torch.Generator | None] = ContextVar("dropout", default=None)
@@ -33,11 +34,12 @@ class Update(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, state: Tensor, message: Tensor) -> Tensor:
-        mixed = self.linear(torch.cat([state, message], dim=-1))
+        kept = None
         if self.training and self.dropout:
-            kept = torch.empty_like(mixed).uniform_(generator=_dropout_generator.get())
-            mixed = mixed * kept.ge_(self.dropout).div_(1 - self.dropout)
-        return state + torch.relu_(self.norm(mixed))
+            kept = torch.empty_like(state).uniform_(generator=_dropout_generator.get())
+            kept.ge_(self.dropout).div_(1 - self.dropout)
+        weights = self.linear.weight, self.linear.bias, self.norm.weight, self.norm.bias
+        return updated(state, message, *weights, self.norm.eps, kept)
 
 
 class Perceptron(nn.Module):
