@@ -8,10 +8,9 @@ import numpy as np
 from motif_theory import Graph
 
 
-def evaluations(motif, graph, distinct=False):
-    """Eval(P, G), by listing every homomorphism."""
+def matches(triples, graph):
     partial = [{}]
-    for head, relation, tail in motif.triples():
+    for head, relation, tail in triples:
         variables = ("entity", head), ("relation", relation), ("entity", tail)
         grown = []
         for known, fact in product(partial, graph.facts.tolist()):
@@ -19,7 +18,30 @@ def evaluations(motif, graph, distinct=False):
             if all(new.setdefault(v, x) == x for v, x in zip(variables, fact, strict=True)):
                 grown.append(new)
         partial = grown
-    tuples = {tuple(known["relation", name] for name in motif.relations) for known in partial}
+    return partial
+
+
+def weights(motif, graph, row):
+    """The support of a tuple, and its confidence at each position."""
+    named = {("relation", name): r for name, r in zip(motif.relations, row, strict=True)}
+
+    def of_row(triples):
+        return [
+            m for m in matches(triples, graph) if all(m.get(v, r) == r for v, r in named.items())
+        ]
+
+    whole, confidences = of_row(motif.triples()), []
+    for relation in motif.relations:
+        bodies = of_row([triple for triple in motif.triples() if triple[1] != relation])
+        extended = sum(any(body.items() <= match.items() for match in whole) for body in bodies)
+        confidences.append(extended / (len(bodies) + 5))
+    return len(whole), *confidences
+
+
+def evaluations(motif, graph, distinct=False):
+    """Eval(P, G), by listing every homomorphism."""
+    found = matches(motif.triples(), graph)
+    tuples = {tuple(known["relation", name] for name in motif.relations) for known in found}
     return {row for row in tuples if not distinct or len(set(row)) == len(row)}
 
 

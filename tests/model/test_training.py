@@ -13,7 +13,8 @@ from motif_model.encoders import layered, ultra
 from motif_model.encoders.entity import EntityEncoder
 from motif_model.training import folder as run_folder
 from motif_model.training import gradients, loop
-from motif_model.training.data import Split, draw_batch
+from motif_model.training.batches import Batches
+from motif_model.training.data import Split
 from motif_model.training.settings import TrainingSettings
 from motif_theory import Graph, InputError, lift
 from oracles import random_graph
@@ -64,7 +65,7 @@ def test_a_step_cannot_see_its_own_answers(monkeypatch, hide, architecture):
     graph = Graph(graph.entities, graph.relations, [*graph.facts, *graph.facts[:30, ::-1]])
     settings = TrainingSettings(hide=hide, negatives=4)
     split = Split.of("graph", graph, settings)
-    batch = draw_batch([split], settings, 0, heads=True)
+    batch = Batches([split], settings, heads=True)[0]
     links = np.column_stack([batch.sources, batch.queries, batch.candidates[:, 0]]).tolist()
     answers = {(h, r, t) if r < 12 else (t, r - 12, h) for h, r, t in links}
     pairs = {frozenset((h, t)) for h, _, t in answers} if hide == "pairs" else set()
@@ -110,7 +111,7 @@ def test_negatives_are_strict_and_cover_all_other_entities():
     split = Split.of("graph", graph, settings, [("e1", "r0", "e1")])
     facts, without_negatives = split.graph.with_inverses().facts.tolist(), 0
     for step in range(10):
-        batch = draw_batch([split], settings, step, heads=True)
+        batch = Batches([split], settings, heads=True)[step]
         assert np.count_nonzero(batch.queries >= 2) == 8
         for source, query, candidates, has_negatives in zip(*batch[1:], strict=True):
             wrong = {t for t in range(7) if [source, query, t] not in facts}
@@ -144,7 +145,7 @@ def test_validation_facts_leave_the_graph_but_their_names_stay():
 def test_graphs_are_drawn_in_proportion_to_their_facts():
     settings = TrainingSettings(negatives=1, batch_size=1)
     splits = [Split.of("graph", random_graph(n, 2, n), settings) for n in (100, 300)]
-    drawn = [len(draw_batch(splits, settings, step, True).graph.entities) for step in range(400)]
+    drawn = [len(Batches(splits, settings, True)[step].graph.entities) for step in range(400)]
     assert 70 < drawn.count(100) < 130
 
 
@@ -153,7 +154,7 @@ def test_accumulation_changes_no_gradient():
     results = []
     for accumulation in 1, 5:
         settings = TrainingSettings(accumulation=accumulation, negatives=4)
-        batch = draw_batch([Split.of("graph", GRAPH, settings)], settings, 0, True)
+        batch = Batches([Split.of("graph", GRAPH, settings)], settings, True)[0]
         loss = gradients.Gradients(model, settings, Processes()).fill(batch, 0)
         results.append((loss, [parameter.grad for parameter in model.parameters()]))
     torch.testing.assert_close(*results)

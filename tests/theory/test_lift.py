@@ -1,10 +1,13 @@
+import re
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from motif_theory import Graph, LimitError, Motif, lift, motif_set, read_graph, strategies
 from motif_theory.lifting import kernel, tables
-from oracles import evaluations, random_graph
+from oracles import evaluations, random_graph, weights
 
 
 def assert_lift_is_right(graph, motifs, distinct=False):
@@ -25,6 +28,31 @@ def either_kernel(request, monkeypatch):
 @given(strategies.graphs(), strategies.motif_sets(max_facts=5, min_motifs=1), st.booleans())
 def test_the_lift_equals_brute_force(graph, motifs, distinct):
     assert_lift_is_right(graph, motifs, distinct)
+
+
+@pytest.mark.usefixtures("either_kernel")
+@given(strategies.graphs(max_facts=6), strategies.motifs(), st.booleans(), st.booleans())
+def test_weights_equal_brute_force(graph, motif, distinct, inverses):
+    graph, motifs = graph.with_inverses() if inverses else graph, [motif, motif.reversed([0])]
+    for edges in lift(graph, motifs, distinct=distinct, weighted=True).hyperedges:
+        tuples = sorted(evaluations(edges.motif, graph, distinct))
+        assert list(map(tuple, edges.tuples().tolist())) == tuples
+        for row, support, confidences in list(zip(tuples, *edges.weights, strict=True))[::7]:
+            assert (support, *confidences) == weights(edges.motif, graph, row)
+
+
+def test_counts_survive_a_growing_table():
+    graph = random_graph(6, 30, 400)
+    by_head = np.zeros((6, 30))
+    np.add.at(by_head, tuple(graph.facts[:, :2].T), 1)
+    (edges,) = lift(graph, "h2h", weighted=True).hyperedges
+    assert np.array_equal(edges.weights.support, (by_head.T @ by_head)[tuple(edges.tuples().T)])
+
+
+@pytest.mark.parametrize("relations", [1, 31, 32, 64, 75])
+@pytest.mark.parametrize("distinct", [False, True])
+def test_reversed_motifs_share_a_table_where_there_are_inverses(relations, distinct):
+    assert_lift_is_right(random_graph(40, relations, 50).with_inverses(), "path3+rmpi", distinct)
 
 
 @pytest.mark.parametrize("distinct", [False, True])
@@ -55,8 +83,17 @@ def test_a_lift_past_the_limit_names_its_motif(monkeypatch, motif):
         lift(random_graph(3, 40, 400), f"h2h+{motif}")
 
 
-def test_a_lift_of_nothing():
-    assert len(lift(Graph([], [], []), "path3+3-star+triangle")) == 0
+def test_a_refusal_estimates_the_size():
+    hub = Graph.from_triples((f"leaf{i}", f"r{i}", "hub") for i in range(1000))
+    with pytest.raises(LimitError, match="4-star is too large") as refusal:
+        lift(hub, "star4")
+    estimate = float(re.search(r"about ([\d.]+) GiB", str(refusal.value))[1])
+    assert 0.5 < estimate / (1000**3 * 352 / 2**30) < 2  # a row has 352 bytes
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_lift_of_nothing(weighted):
+    assert len(lift(Graph([], [], []).with_inverses(), "path3+triangle", weighted=weighted)) == 0
 
 
 def test_fb15k237_has_the_hyperedges_of_table_4(datasets):

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from motif_model.encoders.entity import EntityEncoder as EntityEncoder
     from motif_model.encoders.hcnet import HCNetEncoder as HCNetEncoder
     from motif_model.encoders.ultra import UltraEncoder as UltraEncoder
+    from motif_model.encoders.weighted import WeightedEncoder as WeightedEncoder
     from motif_model.evaluation import Evaluation as Evaluation
     from motif_model.evaluation import evaluate as evaluate
     from motif_model.graphs import as_graph as as_graph
@@ -38,6 +39,7 @@ _HOMES = {
     "SparseIndex": "sparse_index",
     "TrainingResult": "training.run",
     "UltraEncoder": "encoders.ultra",
+    "WeightedEncoder": "encoders.weighted",
     "as_graph": "graphs",
     "evaluate": "evaluation",
     "fit_links": "training.labelled",

@@ -26,6 +26,16 @@ ARCHITECTURES: dict[str, dict[str, Any]] = {
         "message": "attend",
         "dropout": 0.0,
     },
+    "weighted": {
+        "motifs": "path2+para+loop+triangle",
+        "relation_encoder": "weighted",
+        "width": 32,
+        "relation_layers": 2,
+        "entity_layers": 5,
+        "dropout": 0.0,
+        "degrees": True,
+        "rules": True,
+    },
 }
 
 
@@ -38,7 +48,7 @@ class ModelConfig:
     """
 
     motifs: MotifSetLike = "path3"
-    relation_encoder: Literal["hcnet", "ultra", "attention"] = "hcnet"
+    relation_encoder: Literal["hcnet", "ultra", "attention", "weighted"] = "hcnet"
     width: int = 64
     relation_layers: int = 6
     entity_layers: int = 6
@@ -50,6 +60,8 @@ class ModelConfig:
     head_queries: Literal["inverse", "original"] = "inverse"
     entity_features: int = 0
     relation_features: int = 0
+    degrees: bool = False
+    rules: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "motifs", motif_set(self.motifs))
@@ -64,10 +76,14 @@ class ModelConfig:
             raise InputError(f"A number of features must be from 0 to {MAX_FEATURES:,}.")
         if self.width > MAX_WIDTH or max(sizes[1:]) > MAX_LAYERS:
             raise LimitError(f"A model is {MAX_WIDTH} wide and {MAX_LAYERS} layers deep at most.")
+        if self.rules and not (
+            self.inverses and {*motif_set("para+triangle")} <= {*self.motif_set}
+        ):
+            raise InputError("A model with rules needs inverses, and the motifs para and triangle.")
 
     @classmethod
     def named(cls, architecture: str, **changes: Any) -> ModelConfig:
-        """The configuration of ``motif``, ``ultra`` or ``ingram``, with any fields changed."""
+        """``motif``, ``ultra``, ``ingram`` or ``weighted``, with any fields changed."""
         if architecture not in ARCHITECTURES:
             raise InputError(
                 f"The architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}."

@@ -80,7 +80,7 @@ def evaluate(
     load_kernels(network)
 
     started = time.perf_counter()
-    unknown = sum(not _knows(graph, triple) for triple in named_targets)
+    unknown = sum(not graph.has_names(triple) for triple in named_targets)
     graph = with_names_of(graph, named_targets)
     facts = graph.ids(named_targets)
     others = known_ids(graph, named_filters)
@@ -94,7 +94,7 @@ def evaluate(
 
 def with_names_of(graph: Graph, triples: list[Triple]) -> Graph:
     """The graph, with every entity and relation of the triples but none of their facts."""
-    if all(_knows(graph, triple) for triple in triples):
+    if all(map(graph.has_names, triples)):
         return graph
     names = Graph.from_triples(triples, entities=graph.entities, relations=graph.relations)
     extended = Graph(names.entities, names.relations, graph.facts)
@@ -103,9 +103,4 @@ def with_names_of(graph: Graph, triples: list[Triple]) -> Graph:
 
 def known_ids(graph: Graph, triples: list[Triple]) -> Ints:
     """The ids of those triples whose names the graph has."""
-    return graph.ids(triple for triple in triples if _knows(graph, triple))
-
-
-def _knows(graph: Graph, triple: Triple) -> bool:
-    head, relation, tail = triple
-    return head in graph.entity_ids and tail in graph.entity_ids and relation in graph.relation_ids
+    return graph.ids(filter(graph.has_names, triples))

@@ -49,6 +49,7 @@ def score_queries(
 
     Of R relations, the relation r + R asks for the heads of r, also of a model without inverses.
     """
+    model.prepare(graph)
     scorer, count = scorer_for(model, graph, len(queries)), len(graph.relations)
 
     @torch.no_grad()

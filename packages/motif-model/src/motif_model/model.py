@@ -11,10 +11,12 @@ from torch.nn.functional import linear
 from motif_model.config import ModelConfig, TrainingGraph
 from motif_model.encoders.attention import AttentionEncoder
 from motif_model.encoders.entity import EntityEncoder, query_states
+from motif_model.encoders.evidence import RuleEvidence
 from motif_model.encoders.hcnet import HCNetEncoder
 from motif_model.encoders.layers import Features, Perceptron, as_ids
 from motif_model.encoders.relation import RelationEncoder
 from motif_model.encoders.ultra import UltraEncoder
+from motif_model.encoders.weighted import WeightedEncoder
 from motif_model.graphs import GraphLike, as_graph
 from motif_theory import Graph
 
@@ -22,6 +24,7 @@ _RELATION_ENCODERS: dict[str, Callable[..., RelationEncoder]] = {
     "hcnet": HCNetEncoder,
     "ultra": UltraEncoder,
     "attention": AttentionEncoder,
+    "weighted": WeightedEncoder,
 }
 
 
@@ -56,8 +59,12 @@ class MotifModel(nn.Module):
             inverses=config.inverses,
             flow=config.flow,
             features=config.entity_features,
+            degrees=config.degrees,
         )
         self.decoder = Perceptron(2 * config.width, 1)
+        self.evidence = None
+        if config.rules:
+            self.evidence = RuleEvidence(config.motif_set, config.width, config.distinct)
 
     @classmethod
     def seeded(cls, config: ModelConfig, seed: int) -> MotifModel:
@@ -113,9 +120,20 @@ class MotifModel(nn.Module):
         """The rest of ``forward``, where item b has the states ``relation_states[groups[b]]``."""
         states = self.entity_encoder(graph, relation_states, sources, queries, candidates, groups)
         queries = torch.as_tensor(queries, device=self.device)
-        matrix, bias = self.decoder_for(query_states(relation_states, groups, queries))
+        asked = query_states(relation_states, groups, queries)
+        matrix, bias = self.decoder_for(asked)
         logits: Tensor = self.decoder.output(torch.relu_(linear(states, matrix) + bias[:, None]))
-        return logits.squeeze(-1)
+        logits = logits.squeeze(-1)
+        if self.evidence:
+            ids = (x if x is None else torch.as_tensor(x) for x in (sources, queries, candidates))
+            logits = self.evidence(graph, logits, asked, *ids)
+        return logits
+
+    def prepare(self, graph: Graph) -> int:
+        """Build the lift and the indices. Returns the state vectors that a query needs a layer."""
+        if self.evidence:
+            self.evidence.rules(graph)
+        return sum(e.rows_per_query(graph) for e in (self.relation_encoder, self.entity_encoder))
 
     def decoder_for(self, query_states: Tensor) -> tuple[Tensor, Tensor]:
         """The decoder reads ``[entity, query]``: its first layer, with the query in the bias."""

@@ -82,6 +82,9 @@ class KernelScorer(ModuleScorer):
             **self.weights,
         )
         graph, memory, first = self.messages, self._memory(), np.zeros_like(start)
+        if self.model.config.degrees:
+            states = self.model.entity_encoder.degree_states(self.graph, torch.tensor([query]))
+            first = as_array(states[0])[self.twins.entity_of_row if self.twins else ...]
         alone = len(sources) == 1  # cheaper outright than as a background and a ball
         background = None if alone else cpu_scorer.score_everyone(network, graph, first, -1, memory)
         size = torch.get_num_threads() * batch_size(self.model, 4 * len(self.graph.entities))
@@ -91,7 +94,11 @@ class KernelScorer(ModuleScorer):
                 logits = cpu_scorer.score_everyone(network, graph, first, rows[0], memory)[None]
             else:
                 logits = cpu_scorer.score_sources(network, graph, rows, memory, background)
-            yield torch.from_numpy(self.twins.by_entity(logits, batch) if self.twins else logits)
+            scores = torch.from_numpy(self.twins.by_entity(logits, batch) if self.twins else logits)
+            if self.model.evidence:
+                asked, ids = relation_states[query].expand(len(batch), -1), torch.tensor(batch)
+                scores = self.model.evidence(self.graph, scores, asked, ids, ids * 0 + query)
+            yield scores
 
     def _memory(self) -> cpu_scorer.Memory:
         if not hasattr(self._per_thread, "memory"):

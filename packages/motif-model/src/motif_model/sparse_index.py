@@ -9,7 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from motif_model.backends.threads import Rows, kernel
+from motif_model.backends.threads import Rows
+from motif_theory.compiling import kernel
 from motif_theory.errors import InputError
 from motif_theory.rows import Ints
 

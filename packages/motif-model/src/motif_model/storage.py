@@ -11,10 +11,10 @@ from torch import Tensor
 
 from motif_model.config import ModelConfig, TrainingGraph
 from motif_model.distributed import choose_device
-from motif_model.files import write_atomically
 from motif_model.importing import read_authors_checkpoint
 from motif_model.model import MotifModel
 from motif_theory import InputError
+from motif_theory.files import write_atomically
 from motif_theory.text import FilePath, nearest_file, read_lines
 
 FORMAT_VERSION = 1

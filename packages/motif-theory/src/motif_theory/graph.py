@@ -47,6 +47,7 @@ class Graph:
             )
         self.facts: Ints = table[first_occurrences(table)]
         self.facts.flags.writeable = False
+        self.has_inverses = False  # whether with_inverses() made it
         self.entity_features: Features | None = None
         self.relation_features: Features | None = None
 
@@ -100,6 +101,11 @@ class Graph:
     def relation_id(self, name: str) -> int:
         """The id of a relation. An unknown name is an error that suggests the nearest one."""
         return _look_up("relation", name, self.relation_ids)
+
+    def has_names(self, triple: Triple) -> bool:
+        """Whether the graph has the triple's entities and relation. It need not be a fact."""
+        head, relation, tail = triple
+        return head in self.entity_ids and tail in self.entity_ids and relation in self.relation_ids
 
     def ids(self, triples: Iterable[Sequence[str]]) -> Ints:
         """One row of ids for each named triple, which need not be a fact."""
@@ -155,6 +161,7 @@ class Graph:
             self.relations + tuple(name + mark for name in self.relations),
             self.both_ways(self.facts),
         )
+        graph.has_inverses = True
         if self.relation_features is not None:
             graph.relation_features = np.tile(self.relation_features, (2, 1))
         return graph

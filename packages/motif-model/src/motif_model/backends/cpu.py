@@ -6,15 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from motif_model.backends.lanes import LINE, LOOKAHEAD, load, multiply_add, prefetch, splat, store
-from motif_model.backends.threads import (
-    Floats,
-    Rows,
-    helper,
-    in_parallel,
-    kernel,
-    row_shares,
-    threads_for,
-)
+from motif_model.backends.threads import Floats, Rows, in_parallel, row_shares, threads_for
+from motif_theory.compiling import helper, kernel
 from motif_theory.rows import Ints
 
 _CACHED_ELEMENTS = 2**17  # an operand up to this size needs no prefetching

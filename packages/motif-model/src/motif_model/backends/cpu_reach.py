@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from motif_model.backends.threads import Rows, helper, kernel
+from motif_model.backends.threads import Rows
 from motif_model.sparse_index import SparseIndex
+from motif_theory.compiling import helper, kernel
 from motif_theory.rows import Ints
 
 

@@ -23,15 +23,8 @@ from motif_model.backends.lanes import (
     total,
     zero_unless_positive,
 )
-from motif_model.backends.threads import (
-    Floats,
-    Rows,
-    helper,
-    in_parallel,
-    kernel,
-    row_shares,
-    threads_for,
-)
+from motif_model.backends.threads import Floats, Rows, in_parallel, row_shares, threads_for
+from motif_theory.compiling import helper, kernel
 from motif_theory.rows import Ints
 
 

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from motif_model.backends.dense import BLOCK, Shape, activated, add_product, mean_of, standardised
 from motif_model.backends.lanes import LINE, load, multiply_add, splat, store, zero_unless_positive
-from motif_model.backends.threads import Floats, as_array, helper, in_parallel, kernel, threads_for
+from motif_model.backends.threads import Floats, as_array, in_parallel, threads_for
+from motif_theory.compiling import helper, kernel
 
 
 def forward(epsilon: float, *tensors: Tensor) -> tuple[Tensor, Tensor]:

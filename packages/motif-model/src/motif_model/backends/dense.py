@@ -15,7 +15,8 @@ from motif_model.backends.lanes import (
     total,
     zero_unless_positive,
 )
-from motif_model.backends.threads import Floats, helper
+from motif_model.backends.threads import Floats
+from motif_theory.compiling import helper
 
 BLOCK = 32  # rows that go through a layer together
 _WIDEST = 128

@@ -1,4 +1,4 @@
-"""How the CPU kernels are compiled, and how work is spread over PyTorch's number of threads.
+"""How work is spread over PyTorch's number of threads.
 
 Kernels are serial and release the GIL. numba's own thread pool would be a second OpenMP runtime
 beside PyTorch's, and the idle threads of each would spin on the cores that the other needs.
@@ -13,7 +13,6 @@ from itertools import pairwise
 from threading import Barrier
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -22,16 +21,6 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.int32]
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-# A helper allocates nothing, and counting references would cost more than its work.
-helper = numba.njit(
-    _nrt=False,
-    forceinline=True,
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
 
 _MESSAGES_WORTH_A_THREAD = 200_000
 

@@ -32,6 +32,7 @@ class EntityEncoder(nn.Module):
         inverses: bool = True,
         flow: Flow = "head-to-tail",
         features: int = 0,
+        degrees: bool = False,
     ) -> None:
         super().__init__()
         if message not in get_args(Message) or flow not in get_args(Flow):
@@ -43,6 +44,7 @@ class EntityEncoder(nn.Module):
             Attention(width) for _ in range(layers) if message == "attend"
         )
         self.features = Features("entity", features, width) if features else None
+        self.degrees = nn.Linear(3, width, bias=False) if degrees else None
 
     def forward(
         self,
@@ -75,6 +77,8 @@ class EntityEncoder(nn.Module):
         rows = self._layout(index, sources, groups, len(relation_states), candidates)
         start = query_states(relation_states, groups, queries)
         states = rows.first_states(start)
+        if self.degrees:
+            states = states + self.degree_states(graph, queries)
         if self.features:
             states = self.features(states, graph.entity_features)
         for layer, (project, update) in enumerate(zip(self.projections, self.updates, strict=True)):
@@ -82,6 +86,24 @@ class EntityEncoder(nn.Module):
             messages = self._messages(layer, index, weights, states, own)
             states = update(own, rows.add_start(layer, messages, start))
         return rows.outputs(states)
+
+    def degree_states(self, graph: Graph, queries: Tensor) -> Tensor:
+        """From how many messages each entity hears, in all and along each query's relation."""
+        assert self.degrees
+        index, cpu = self.index(graph), torch.device("cpu")
+        everything, (starts, _, receivers) = (
+            index.by_row(cpu)[0].diff(),
+            index.rotated(1).by_row(cpu),
+        )
+        along = torch.stack(
+            [
+                receivers[starts[q] : starts[q + 1]].bincount(minlength=len(everything))
+                for q in queries.tolist()
+            ]
+        )
+        counts = torch.stack([everything.expand_as(along), along, along.sign()], dim=2)
+        states: Tensor = self.degrees(counts.to(self.degrees.weight).log1p())
+        return states
 
     def index(self, graph: Graph) -> SparseIndex:
         """The graph's messages as (receiver, relation, sender)."""
@@ -100,7 +122,7 @@ class EntityEncoder(nn.Module):
         group_count: int,
         candidates: Tensor | None,
     ) -> AllRows | NeededRows:
-        if candidates is None or sources.device.type != "cpu" or self.features:
+        if candidates is None or sources.device.type != "cpu" or self.features or self.degrees:
             return AllRows(index, sources, groups, candidates)
         return NeededRows(
             index,

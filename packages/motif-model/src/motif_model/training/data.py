@@ -1,10 +1,8 @@
-"""What a run learns from: graphs, their validation facts, and the batch of each step."""
+"""What a run learns from: graphs and their validation facts."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +11,10 @@ from motif_model.ranking import KnownAnswers
 from motif_model.training.settings import TrainingSettings
 from motif_theory import Graph, InputError
 from motif_theory.graph import Triple
-from motif_theory.rows import Ints, rows_among
+from motif_theory.rows import Ints
 
 _VALIDATION_SHARE = 0.1
-_SPLIT_STREAM, _BATCH_STREAM = range(2)
+_SPLIT_STREAM = 0
 
 
 @dataclass(frozen=True)
@@ -74,53 +72,3 @@ def _held_out(graph: Graph, random: np.random.Generator, settings: TrainingSetti
     introduces[np.unique(facts[:, 1], return_index=True)[1]] = True
     count = min(max(1, round(_VALIDATION_SHARE * len(facts))), settings.validation_facts)
     return facts[np.argsort(introduces, kind="stable")[:count]]
-
-
-class Batch(NamedTuple):
-    """One step's queries, and the graph without their answers.
-
-    Column 0 of ``candidates`` is the answer, and the rest are negatives. ``has_negatives`` is false
-    for a query that every entity answers.
-    """
-
-    graph: Graph
-    sources: Ints
-    queries: Ints
-    candidates: Ints
-    has_negatives: np.ndarray
-
-
-def draw_batch(
-    splits: Sequence[Split], settings: TrainingSettings, step: int, heads: bool
-) -> Batch:
-    """A function of the seed and the step alone, so every process and every resumed run agree.
-
-    With ``heads``, half of the queries ask for a head, as the tail of the inverse relation.
-    """
-    random = np.random.default_rng([settings.seed, _BATCH_STREAM, step])
-    sizes = np.array([len(split.graph) for split in splits])
-    split = splits[random.choice(len(splits), p=sizes / sizes.sum())]
-    graph, size = split.graph, settings.batch_size
-    # A small graph repeats facts, since a batch that hid most of it would have nothing to go on.
-    chosen = random.choice(len(graph), min(size, max(1, len(graph) // 4)), replace=False)
-    facts = graph.facts[np.resize(chosen, size)]
-    asks_head = heads & (2 * np.arange(size) + step % 2 >= size)
-    links = np.where(asks_head[:, None], graph.inverted(facts), facts)
-    links = links[np.argsort(links[:, 1], kind="stable")]  # neighbours then share their work
-
-    rows, answers = split.known_in_training(links)
-    candidates = np.tile(links[:, 2:], 1 + settings.negatives)
-    has_negatives = np.bincount(rows) < len(graph.entities)
-    for row in np.flatnonzero(has_negatives):
-        known = np.sort(answers[rows == row])
-        draws = random.integers(len(graph.entities) - len(known), size=settings.negatives)
-        candidates[row, 1:] = draws + np.searchsorted(known - np.arange(len(known)), draws, "right")
-    visible = graph.without(_hidden(graph, facts, settings))
-    return Batch(visible, links[:, 0], links[:, 1], candidates, has_negatives)
-
-
-def _hidden(graph: Graph, facts: Ints, settings: TrainingSettings) -> Ints:
-    if settings.hide == "facts":
-        return facts
-    pairs = np.concatenate([facts[:, ::2], facts[:, ::-2]])
-    return graph.facts[rows_among(graph.facts[:, ::2], pairs)]

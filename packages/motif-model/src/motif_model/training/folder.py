@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from motif_model.files import write_atomically
 from motif_model.model import MotifModel
 from motif_model.storage import CONFIG_FILE, WEIGHTS_FILE, model_from_weights, save_model
 from motif_model.training.state import TrainingState
 from motif_theory import InputError
+from motif_theory.files import write_atomically
 
 STATE_FILE = "training-state.safetensors"
 LOG_FILE = "metrics.jsonl"

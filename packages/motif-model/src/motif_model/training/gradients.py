@@ -13,7 +13,7 @@ from motif_model.backends.threads import in_parallel
 from motif_model.distributed import Processes
 from motif_model.encoders.layers import dropout_seed
 from motif_model.model import MotifModel
-from motif_model.training.data import Batch
+from motif_model.training.batches import Batch
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
 from motif_theory.rows import Ints
@@ -28,6 +28,18 @@ def adversarial_loss(logits: Tensor, has_negatives: Tensor, temperature: float) 
     weights = torch.softmax(logits[:, 1:].detach() / temperature, dim=1)
     on_negatives = (weights * softplus(logits[:, 1:])).sum(dim=1)
     return (softplus(-logits[:, 0]) + on_negatives * has_negatives) / 2
+
+
+def softmax_loss(
+    logits: Tensor, answers: Tensor, is_negative: Tensor, temperature: float
+) -> Tensor:
+    """Each row's cross-entropy among the answer and all negatives. A tenth of the adversarial loss
+    is added, since a softmax alone would leave the logits of two queries incomparable.
+    """
+    rivals = logits.masked_fill(~is_negative, -1e4)
+    ranked = torch.cat([logits.gather(1, answers), rivals], dim=1)
+    anchor = adversarial_loss(ranked, is_negative.any(dim=1), temperature)
+    return ranked.logsumexp(dim=1) - ranked[:, 0] + anchor / 10
 
 
 class Gradients:
@@ -50,8 +62,7 @@ class Gradients:
         own = np.array_split(np.arange(self.settings.batch_size), self.processes.count)
         rows = own[self.processes.rank]
         # Besides sizing the parts, this builds the lift and the indices before threads need them.
-        encoders = self.model.relation_encoder, self.model.entity_encoder
-        each = sum(e.rows_per_query(batch.graph) for e in encoders) * self.model.config.width
+        each = self.model.prepare(batch.graph) * self.model.config.width
         parts, threads = self.settings.accumulation, 1
         if self.model.device.type == "cpu":
             threads = 1 if self.replica else torch.get_num_threads()
@@ -64,13 +75,18 @@ class Gradients:
         return self.processes.total(torch.stack(losses).sum()).item()
 
     def _loss(self, batch: Batch, step: int, rows: Ints) -> Tensor:
-        sources, queries, candidates, has_negatives = (
+        sources, queries, candidates, is_negative = (
             torch.from_numpy(column[rows]).to(self.model.device) for column in batch[1:]
         )
         seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
         with dropout_seed(int(seed), self.model.device):
-            logits = (self.replica or self.model)(batch.graph, sources, queries, candidates)
-        losses = adversarial_loss(logits, has_negatives, self.settings.temperature)
+            model, temperature = self.replica or self.model, self.settings.temperature
+            if self.settings.loss == "softmax":
+                logits = model(batch.graph, sources, queries)
+                losses = softmax_loss(logits, candidates, is_negative, temperature)
+            else:
+                logits = model(batch.graph, sources, queries, candidates)
+                losses = adversarial_loss(logits, is_negative, temperature)
         return losses.sum() / self.settings.batch_size
 
     def _backward(self, batch: Batch, step: int, rows: Ints, last: bool) -> Tensor:

@@ -13,12 +13,14 @@ from motif_model.distributed import Processes
 from motif_model.inference import NotFiniteError
 from motif_model.ranking import rank_links
 from motif_model.storage import model_from_weights
-from motif_model.training.data import Split, draw_batch
+from motif_model.training.batches import Batches
+from motif_model.training.data import Split
 from motif_model.training.folder import STATE_FILE, write_run
 from motif_model.training.gradients import Gradients
 from motif_model.training.state import TrainingState
 
 CHECKPOINT_SECONDS = 30
+_MAX_GRADIENT_NORM = 2.0
 
 TrainingProgress = Callable[[int, int, str], None]
 
@@ -40,6 +42,7 @@ class Loop:
         self.interval = state.settings.validation_interval(facts)
         self.model = model_from_weights(state.config, state.weights, folder / STATE_FILE)
         self.model.to(device).train()
+        self.batches = Batches(splits, state.settings, state.config.inverses)
         self.gradients = Gradients(self.model, state.settings, processes)
         self.optimizer = torch.optim.AdamW(
             self.model.parameters(), state.settings.learning_rate, fused=True
@@ -71,10 +74,12 @@ class Loop:
 
     def _step(self) -> None:
         state = self.state
-        batch = draw_batch(self.splits, state.settings, state.step, state.config.inverses)
-        loss = self.gradients.fill(batch, state.step)
+        loss = self.gradients.fill(self.batches[state.step], state.step)
         if not math.isfinite(loss):
             raise NotFiniteError
+        if state.settings.decay:  # the high rate that it is meant for needs this
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), _MAX_GRADIENT_NORM)
+        self.optimizer.param_groups[0]["lr"] = state.settings.rate_at(state.step, self.steps)
         self.optimizer.step()
         state.losses.append(loss)
 

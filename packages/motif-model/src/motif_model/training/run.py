@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -41,18 +41,18 @@ class TrainingResult:
 
 
 def train(
-    graphs: GraphLike | Sequence[GraphLike],
+    graphs: GraphLike | Sequence[GraphLike] | Mapping[str, GraphLike],
     out: FilePath,
     *,
-    validation: GraphLike | Sequence[GraphLike] | None = None,
-    validation_graphs: GraphLike | Sequence[GraphLike] | None = None,
+    validation: GraphLike | Sequence[GraphLike | None] | None = None,
+    validation_graphs: GraphLike | Sequence[GraphLike | None] | None = None,
     init: ModelLike | None = None,
     resume: bool = False,
     device: str | torch.device | None = None,
     progress: TrainingProgress | None = None,
     **choices: Any,
 ) -> TrainingResult:
-    """Train on one graph or several, and keep the best model in the folder ``out``.
+    """Train on one graph or several, which a dict names, and keep the best model in ``out``.
 
     ``choices`` are fields of ``TrainingSettings`` and of ``ModelConfig``, and ``architecture``. The
     model is a new one, or a copy of ``init``. A resumed run takes what is not chosen from its
@@ -60,7 +60,12 @@ def train(
     """
     model_choices, run_choices = _sorted_out(choices)
     folder, device = Path(out), choose_device(device)
-    named = [(_name(source, i), as_graph(source)) for i, source in enumerate(as_sources(graphs))]
+    if isinstance(graphs, Mapping):
+        named = [(name, as_graph(source)) for name, source in graphs.items()]
+    else:
+        named = [
+            (_name(source, i), as_graph(source)) for i, source in enumerate(as_sources(graphs))
+        ]
     if not named:
         raise InputError("Give at least one graph to train on.")
     held_out = _one_each(validation, as_triples, len(named), "facts")
@@ -68,6 +73,8 @@ def train(
     with process_group(device) as processes, ExitStack() as stack:
         saved = processes.on_first(lambda: stack.enter_context(claimed(folder, resume)))
         settings = replace(saved.settings if saved else TrainingSettings(), **run_choices)
+        if settings.shares and len(settings.shares) != len(named):
+            raise InputError(f"Give one share for each of the {len(named)} graphs.")
         splits = [
             Split.of(name, graph, settings, facts, context)
             for (name, graph), facts, context in zip(named, held_out, contexts, strict=True)
@@ -91,7 +98,7 @@ def train(
 
 
 def _one_each(
-    sources: GraphLike | Sequence[GraphLike] | None,
+    sources: GraphLike | Sequence[GraphLike | None] | None,
     read: Callable[[GraphLike], Read],
     count: int,
     kind: str,
@@ -102,7 +109,7 @@ def _one_each(
         raise InputError(
             f"Give validation {kind} once for each graph, not {len(given)} for {count}."
         )
-    return [read(source) for source in given]
+    return [None if source is None else read(source) for source in given]
 
 
 def _sorted_out(choices: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

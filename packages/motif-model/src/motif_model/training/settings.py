@@ -24,13 +24,27 @@ class TrainingSettings:
     validate_every: int | None = None
     validation_facts: int = 1000
     seed: int = 0
+    loss: Literal["adversarial", "softmax"] = "adversarial"
+    decay: bool = False
+    subgraph_entities: int | None = None
+    shares: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         check_fields(self)
         counts = "steps", "batch_size", "negatives", "accumulation", "validate_every"
-        for name in (*counts, "validation_facts", "learning_rate", "temperature"):
+        for name in (
+            *counts,
+            "validation_facts",
+            "subgraph_entities",
+            "learning_rate",
+            "temperature",
+        ):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be a number above 0, not {value}.")
+        if self.shares is not None:
+            object.__setattr__(self, "shares", tuple(self.shares))
+            if not all(isinstance(s, int | float) and 0 < s < math.inf for s in self.shares):
+                raise InputError(f"shares must be numbers above 0, not {self.shares}.")
         if not 0 <= self.seed < 2**63:
             raise InputError(f"seed must be from 0 to 2^63 - 1, not {self.seed}.")
         if self.batch_size * (1 + self.negatives) > MAX_CANDIDATES:
@@ -39,6 +53,12 @@ class TrainingSettings:
     def total_steps(self, fact_count: int) -> int:
         """``steps``, or else about ten passes over the facts."""
         return self.steps or min(max(10 * fact_count // self.batch_size, 200), 5000)
+
+    def rate_at(self, step: int, steps: int) -> float:
+        """With ``decay``, it rises over the first fiftieth of the steps, and then falls to 0."""
+        if not self.decay:
+            return self.learning_rate
+        return self.learning_rate * min((step + 1) / math.ceil(steps / 50), 1) * (1 - step / steps)
 
     def validation_interval(self, fact_count: int) -> int:
         """``validate_every``, or else about half a pass. It never depends on ``steps``."""

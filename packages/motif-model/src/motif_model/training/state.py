@@ -11,10 +11,10 @@ import safetensors.torch
 from torch import Tensor
 
 from motif_model.config import ModelConfig, TrainingGraph
-from motif_model.files import write_atomically
 from motif_model.storage import check_format_version
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
+from motif_theory.files import write_atomically
 
 FORMAT_VERSION = 1
 _TENSOR_GROUPS = ("weights", "best_weights", "moments")

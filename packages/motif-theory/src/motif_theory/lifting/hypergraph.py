@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 
 from motif_theory.errors import LimitError
 from motif_theory.graph import Graph
 from motif_theory.lifting.plan import plan_lift
-from motif_theory.lifting.tables import Table, Tables
+from motif_theory.lifting.tables import Tables, check_table_size
+from motif_theory.lifting.weights import Weights, weighted_tuples
 from motif_theory.motif import Motif
 from motif_theory.motif_sets import MotifSetLike, motif_set
 from motif_theory.rows import Bits, Ints, row_keys
@@ -19,12 +22,14 @@ from motif_theory.rows import Bits, Ints, row_keys
 class Hyperedges:
     """The tuples of one motif: each row of ``prefixes``, followed by any member of its bit set.
 
-    The prefixes are sorted and distinct, and no row of ``endings`` is empty.
+    The prefixes are sorted and distinct, and no row of ``endings`` is empty. A weighted lift has
+    ``weights``, in the order of ``tuples()``.
     """
 
     motif: Motif
     prefixes: Ints
     endings: Bits
+    weights: Weights | None = None
 
     def __len__(self) -> int:
         return int(np.bitwise_count(self.endings).sum())
@@ -46,25 +51,36 @@ class Lift:
         return sum(map(len, self.hyperedges))
 
 
-def lift(graph: Graph, motifs: MotifSetLike, *, distinct: bool = False) -> Lift:
+def lift(
+    graph: Graph, motifs: MotifSetLike, *, distinct: bool = False, weighted: bool = False
+) -> Lift:
     """The tuples of relations that match each motif. ``distinct`` drops those that repeat one.
 
-    >>> graph = Graph.from_triples([("x", "r", "y"), ("x", "s", "z")])
+    >>> graph = Graph.from_triples([("x", "r", "y"), ("x", "s", "z"), ("x", "s", "w")])
     >>> lift(graph, "h2h").hyperedges[0].tuples().tolist()
     [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> len(lift(graph, "h2h", distinct=True))
     2
+    >>> lift(graph, "h2h", weighted=True).hyperedges[0].weights.support.tolist()
+    [1.0, 2.0, 2.0, 4.0]
     """
-    tables = Tables(graph)
+    tables, count = Tables(graph), len(graph.relations)
+    first_of_orbit: dict[Motif, tuple[Motif, frozenset[int]]] = {}
     hyperedges = []
     for motif in motif_set(motifs):
+        # With inverses, turning a relation's facts round only swaps r and r⁻ in its column.
+        orbit, turned = _oriented(motif) if graph.has_inverses else (motif, frozenset())
+        matched, also_turned = first_of_orbit.setdefault(orbit, (motif, turned))
+        build = _weighted if weighted else _plain
         try:
-            hyperedges.append(_hyperedges(motif, tables[plan_lift(motif)], distinct))
+            hyperedges.append(build(motif, tables, matched, turned ^ also_turned, count, distinct))
         except LimitError as error:
-            raise LimitError(
-                f"The lift of {motif.label} is too large: {error}. Leave that motif out."
-            ) from None
+            raise too_large(motif, str(error)) from None
     return Lift(graph.relations, tuple(hyperedges))
+
+
+def too_large(motif: Motif, cause: str) -> LimitError:
+    return LimitError(f"The lift of {motif.label} is too large: {cause}. Leave that motif out.")
 
 
 def set_members(sets: Bits) -> tuple[Ints, Ints]:
@@ -76,14 +92,69 @@ def set_members(sets: Bits) -> tuple[Ints, Ints]:
     return rows[owners], 64 * words[owners] + (places & 63)
 
 
-def _hyperedges(motif: Motif, table: Table, distinct: bool) -> Hyperedges:
-    order = np.argsort(row_keys(table.columns)) if table.columns else np.arange(table.length)
-    prefixes = np.array(table.columns, np.int64).reshape(motif.arity - 1, table.length).T[order]
-    endings = table.sets[order]
+@lru_cache(maxsize=4096)
+def _oriented(motif: Motif) -> tuple[Motif, frozenset[int]]:
+    """The least of the motif's reversals, and the relations that it turns round."""
+    positions = range(motif.arity)
+    subsets = (frozenset(s) for n in range(motif.arity + 1) for s in combinations(positions, n))
+    return min(((motif.reversed(s), s) for s in subsets), key=lambda pair: pair[0].facts)
+
+
+def _plain(
+    motif: Motif, tables: Tables, matched: Motif, turned: frozenset[int], count: int, distinct: bool
+) -> Hyperedges:
+    table = tables[plan_lift(matched)]
+    prefixes = np.array(table.columns, np.int64).reshape(motif.arity - 1, table.length).T
+    order = _turn_and_sort(prefixes, turned, count)
+    prefixes, endings = prefixes[order], table.sets[order]
+    if motif.arity - 1 in turned:
+        endings = _swapped_halves(endings, count // 2)
     if distinct:
         for column in prefixes.T:
-            own_bit = np.uint64(1) << (column % 64).astype(np.uint64)
-            endings[np.arange(len(column)), column // 64] &= ~own_bit
-        kept = endings.any(axis=1) & np.diff(np.sort(prefixes, axis=1), axis=1).all(axis=1)
+            endings[np.arange(len(column)), column // 64] &= ~_bits(column)
+        kept = endings.any(axis=1) & _repeat_nothing(prefixes)
         prefixes, endings = prefixes[kept], endings[kept]
     return Hyperedges(motif, prefixes, endings)
+
+
+def _weighted(
+    motif: Motif, tables: Tables, matched: Motif, turned: frozenset[int], count: int, distinct: bool
+) -> Hyperedges:
+    tuples, weights = weighted_tuples(matched, tables)
+    order = _turn_and_sort(tuples, turned, count)
+    order = order[_repeat_nothing(tuples[order])] if distinct else order
+    prefixes, lasts = tuples[order, :-1], tuples[order, -1]
+    is_first = np.diff(prefixes, axis=0, prepend=-1).any(axis=1) | (np.arange(len(order)) == 0)
+    shape = int(is_first.sum()), -(-count // 64)
+    check_table_size(8 * shape[0] * shape[1])
+    endings = np.zeros(shape, np.uint64)
+    np.add.at(endings.ravel(), (is_first.cumsum() - 1) * shape[1] + lasts // 64, _bits(lasts))
+    return Hyperedges(motif, prefixes[is_first], endings, Weights(*(w[order] for w in weights)))
+
+
+def _turn_and_sort(rows: Ints, turned: frozenset[int], count: int) -> Ints:
+    """Swap r and r⁻ in the given columns, in place. Returns the order that sorts the rows."""
+    for column in turned & set(range(rows.shape[1])):
+        rows[:, column] = (rows[:, column] + count // 2) % max(count, 1)
+    return np.argsort(row_keys(rows.T)) if rows.shape[1] else np.arange(len(rows))
+
+
+def _swapped_halves(sets: Bits, half: int) -> Bits:
+    """Move each member r to r + half, or to r - half."""
+    (words, bits), width = divmod(half, 64), sets.shape[1]
+    padded = np.pad(sets, ((0, 0), (words + 1, words + 1)))
+    below, above = np.uint64(bits), np.uint64(64 - bits)  # numpy shifts by 64 to 0
+    swapped: Bits = padded[:, 1:][:, :width] << below | padded[:, :width] >> above
+    swapped |= padded[:, 2 * words + 1 :][:, :width] >> below
+    swapped |= padded[:, 2 * words + 2 :] << above
+    if 2 * half % 64:
+        swapped[:, -1] &= np.uint64(2 ** (2 * half % 64) - 1)
+    return swapped
+
+
+def _bits(members: Ints) -> Bits:
+    return np.uint64(1) << (members % 64).astype(np.uint64)
+
+
+def _repeat_nothing(rows: Ints) -> np.ndarray:
+    return np.asarray(np.diff(np.sort(rows, axis=1), axis=1).all(axis=1))

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from motif_theory.rows import Bits, Ints
 
 DONE, OUT_OF_STEPS, OUT_OF_ROWS = range(3)
-Result = tuple[int, int, Ints, Bits]
+Counts = NDArray[np.float64]
+Result = tuple[int, int, Ints, Bits, Counts]
 
 
 def join_rows(
@@ -24,6 +25,7 @@ def join_rows(
     key_parts: Ints,
     set_ids: Ints,
     sets: Bits,
+    counts: Counts,
     max_steps: int,
     max_rows: int,
 ) -> Result:
@@ -32,14 +34,15 @@ def join_rows(
     It has shared variable v if ``has_shared[v, f]``, and is sorted by those, whose values are in
     ``shared[v]``. A match takes one row from each table. Its key is the sum of their ``key_parts``,
     and its set the intersection of their ``sets[set_ids[row]]``, where -1 stands for everything.
-    Returns a status, the steps taken, the distinct keys, and the union of the sets of each.
+    It counts as the product of the rows' ``counts``, unless there are none. Returns a status, the
+    steps taken, the distinct keys, and the union of the sets and the total count of each.
     """
     depth_count, table_count = has_shared.shape
     key_width, set_width = key_parts.shape[1], sets.shape[1]
     keys, unions = np.empty((64, key_width), np.int64), np.empty((64, set_width), np.uint64)
-    slots = np.full(128, -1, np.int32)
+    totals, slots = np.empty(64, np.float64), np.full(128, -1, np.int32)
     match = (
-        np.empty(table_count, np.int64),
+        np.full(table_count, -1, np.int64),
         np.empty(key_width, np.int64),
         np.empty(set_width, np.uint64),
     )
@@ -49,36 +52,37 @@ def join_rows(
     for table in range(table_count):
         low[0, table], high[0, table] = starts[table], starts[table + 1]
         if starts[table] == starts[table + 1]:
-            return DONE, 0, keys[:0], unions[:0]
-    search, values = (shared, has_shared, low, high), (key_parts, set_ids, sets)
+            return DONE, 0, keys[:0], unions[:0], totals[:0]
+    search, values = (shared, has_shared, low, high), (key_parts, set_ids, sets, counts)
     depth = count = steps = np.int64(0)
     while True:
         depth, count, steps = _fill(
-            search, values, match, (keys, unions, slots), (depth, count, steps), max_steps
+            search, values, match, (keys, unions, totals, slots), (depth, count, steps), max_steps
         )
         if depth < 0 or steps > max_steps or count > max_rows:
             status = DONE if depth < 0 else OUT_OF_STEPS if steps > max_steps else OUT_OF_ROWS
-            return status, int(steps), keys[:count], unions[:count]
-        keys, unions, slots = _doubled(keys, unions)
+            return status, int(steps), keys[:count], unions[:count], totals[:count]
+        keys, unions, totals, slots = _doubled(keys, unions, totals)
 
 
 def _fill(search: Any, values: Any, match: Any, results: Any, state: Any, max_steps: int) -> Any:
     """Go on until the join ends, at depth -1, or the steps or the room for results do.
 
-    A match that was cut short starts again on the next call, which changes no union.
+    ``rows`` keeps the match at which the next call goes on, and starts with -1 if there is none.
     """
     shared, has_shared, low, high = search
-    key_parts, set_ids, sets = values
+    key_parts, set_ids, sets, counts = values
     rows, key, common = match
-    keys, unions, slots = results
+    keys, unions, totals, slots = results
     depth, count, steps = state
     while depth >= 0 and steps <= max_steps:
         if depth < len(has_shared):
             steps += 1
             depth += 1 if _next_value(shared, has_shared, low, high, depth) else -1
             continue
-        for table in range(len(rows)):
-            rows[table] = low[depth, table]
+        if rows[0] < 0:
+            for table in range(len(rows)):
+                rows[table] = low[depth, table]
         more = True
         while more:
             steps += 1
@@ -90,13 +94,20 @@ def _fill(search: Any, values: Any, match: Any, results: Any, state: Any, max_st
                 if found < 0:
                     found = slots[slot] = count
                     count += 1
+                    totals[found] = 0
                     for word in range(len(key)):
                         keys[found, word] = key[word]
                     for word in range(len(common)):
                         unions[found, word] = 0
                 for word in range(len(common)):
                     unions[found, word] |= common[word]
+                if len(counts):
+                    matches = 1.0
+                    for table in range(len(rows)):
+                        matches *= counts[rows[table]]
+                    totals[found] += matches
             more = _next_rows(rows, low, high)
+        rows[0] = -1
         depth -= 1
     return depth, count, steps
 
@@ -190,30 +201,31 @@ def _find_slot(slots: NDArray[np.int32], keys: Ints, key: Ints) -> int:
     return slot
 
 
-def _doubled(keys: Ints, unions: Bits) -> tuple[Ints, Bits, NDArray[np.int32]]:
+def _doubled(keys: Ints, unions: Bits, totals: Counts) -> Any:
     """The hash table with twice the room."""
     count = len(keys)
     new_keys = np.empty((2 * count, keys.shape[1]), np.int64)
     new_unions = np.empty((2 * count, unions.shape[1]), np.uint64)
-    slots = np.full(4 * count, -1, np.int32)
+    new_totals, slots = np.empty(2 * count, np.float64), np.full(4 * count, -1, np.int32)
     for row in range(count):
+        new_totals[row] = totals[row]
         for word in range(keys.shape[1]):
             new_keys[row, word] = keys[row, word]
         for word in range(unions.shape[1]):
             new_unions[row, word] = unions[row, word]
         slots[_find_slot(slots, keys, keys[row])] = row
-    return new_keys, new_unions, slots
+    return new_keys, new_unions, new_totals, slots
 
 
 @cache
 def compiled_join_rows() -> Callable[..., Result]:
     """``join_rows`` as machine code, which is cached on disk."""
-    import numba
     from numba.extending import register_jitable
+
+    from motif_theory.compiling import kernel
 
     for helper in _next_value, _seek, _next_rows, _combine, _find_slot, _fill:
         # These allocate nothing, and counting references would cost more than their work.
         register_jitable(_nrt=False, forceinline=True)(helper)
     register_jitable(_doubled)
-    compiled: Callable[..., Result] = numba.njit(cache=True, nogil=True)(join_rows)
-    return compiled
+    return kernel(join_rows)

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from motif_theory.errors import LimitError
 from motif_theory.graph import Graph
-from motif_theory.lifting import kernel
+from motif_theory.lifting import estimates, kernel
+from motif_theory.lifting.kernel import Counts
 from motif_theory.lifting.plan import Facts, Join
 from motif_theory.rows import Bits, Ints, row_keys
 
 MAX_TABLE_BYTES = 2**31
 MAX_STEPS = 2**33
 
-_Arrays = tuple[Ints, Ints, NDArray[np.bool_], Ints, Ints, Bits]
+_Arrays = tuple[Ints, Ints, NDArray[np.bool_], Ints, Ints, Bits, Counts]
 
 # A process that has not loaded numba interprets this many steps, about what loading it costs.
 _interpreted_steps_left = 10_000
@@ -25,13 +26,17 @@ _interpreted_steps_left = 10_000
 
 @dataclass
 class Table:
-    """Columns of ids below ``sizes``. Row i has the bit set ``sets[set_ids[i]]``, if any."""
+    """Columns of ids below ``sizes``.
+
+    Row i has the bit set ``sets[set_ids[i]]``, and ``counts[i]`` matches, if there are any.
+    """
 
     columns: list[Ints]
     sizes: list[int]
     length: int
     set_ids: Ints | None
     sets: Bits
+    counts: Counts = field(default_factory=lambda: np.empty(0))
     _sorted: dict[tuple[int, ...], Table] = field(default_factory=dict)
 
     def sorted_by(self, positions: tuple[int, ...]) -> Table:
@@ -46,6 +51,7 @@ class Table:
                 self.length,
                 None if self.set_ids is None else self.set_ids[order],
                 self.sets,
+                self.counts[order] if len(self.counts) else self.counts,
             )
         return self._sorted[positions]
 
@@ -72,8 +78,7 @@ class Tables:
         if not plan.packed:
             no_sets = np.empty((0, 0), np.uint64)
             return Table([*columns, relations], [*sizes, relation_count], len(heads), None, no_sets)
-        if 8 * relation_count * self._set_width > MAX_TABLE_BYTES:
-            raise _too_large()
+        check_table_size(8 * relation_count * self._set_width)
         ids = np.arange(relation_count)
         singletons = np.zeros((relation_count, self._set_width), np.uint64)
         singletons[ids, ids // 64] = np.uint64(1) << (ids % 64).astype(np.uint64)
@@ -98,6 +103,7 @@ class Tables:
         key_parts = np.zeros((starts[-1], key_width), np.int64)
         set_ids = np.full(starts[-1], -1, np.int64)
         sets: list[Bits] = []
+        counts = np.ones(starts[-1] * plan.counted)
         unplaced = dict(fields)
         for i, (table, variables) in enumerate(zip(inputs, plan.variables, strict=True)):
             rows = slice(starts[i], starts[i + 1])
@@ -111,33 +117,35 @@ class Tables:
             if table.set_ids is not None:
                 set_ids[rows] = table.set_ids + sum(map(len, sets))
                 sets.append(table.sets)
+            if len(table.counts):
+                counts[rows] = table.counts
 
         all_sets = sets[0] if len(sets) == 1 else np.concatenate(sets or [inputs[0].sets])
-        max_rows = MAX_TABLE_BYTES // (16 * (key_width + len(fields) + all_sets.shape[1] + 1))
-        if len(sets) < 2 and _widest_match(plan, inputs) > max_rows:
-            raise _too_large()
-        keys, unions = _run((starts, shared, has_shared, key_parts, set_ids, all_sets), max_rows)
+        arrays = starts, shared, has_shared, key_parts, set_ids, all_sets, counts
+        row_bytes = 16 * (key_width + len(fields) + all_sets.shape[1] + 2)
+        if len(sets) < 2 and len(plan.shared) == 1 and has_shared.all():
+            _refuse_early(arrays, row_bytes)
+        keys, unions, totals = _run(arrays, row_bytes)
         return Table(
             [(keys[:, word] >> shift) & mask for word, shift, mask in fields.values()],
             [size_of[variable] for variable in plan.kept],
             len(keys),
             np.arange(len(keys)) if sets else None,
             unions,
+            totals if plan.counted else totals[:0],
         )
 
 
-def _widest_match(plan: Join, inputs: list[Table]) -> float:
-    """A quick lower bound on the results of a star-like join, in which no two matches coincide."""
-    mentioned = {variable for variables in plan.variables for variable in variables}
-    if len(plan.shared) != 1 or mentioned - {*plan.shared, *plan.kept}:
-        return 0
-    matches = np.ones(1)
-    for source, table, variables in zip(plan.inputs, inputs, plan.variables, strict=True):
-        if isinstance(source, Facts):
-            return 0
-        column = variables.index(plan.shared[0])
-        matches = matches * np.bincount(table.columns[column], minlength=table.sizes[column])
-    return float(matches.max(initial=0))
+def _refuse_early(arrays: _Arrays, row_bytes: int) -> None:
+    """Estimate a join on one variable, in which every match gives a result."""
+    starts, shared, _, key_parts, *_ = arrays
+    matches, rows = estimates.matches_by_value(shared[0], starts)
+    if matches.sum() * row_bytes > MAX_TABLE_BYTES:
+        check_table_size(estimates.distinct_keys(matches, rows, starts, key_parts) * row_bytes)
+    if matches.sum() > MAX_STEPS:
+        raise LimitError(
+            f"it takes {matches.sum():,.0f} join steps, and the limit is {MAX_STEPS:,}"
+        )
 
 
 def _key_fields(sizes: dict[int, int]) -> dict[int, tuple[int, int, int]]:
@@ -152,20 +160,23 @@ def _key_fields(sizes: dict[int, int]) -> dict[int, tuple[int, int, int]]:
     return fields
 
 
-def _run(arrays: _Arrays, rows: int) -> tuple[Ints, Bits]:
+def _run(arrays: _Arrays, row_bytes: int) -> tuple[Ints, Bits, Counts]:
     global _interpreted_steps_left
-    status = kernel.OUT_OF_STEPS
+    status, rows = kernel.OUT_OF_STEPS, MAX_TABLE_BYTES // row_bytes
     if arrays[0][-1] < _interpreted_steps_left and "numba" not in sys.modules:
-        status, steps, keys, sets = kernel.join_rows(*arrays, _interpreted_steps_left, rows)
+        status, steps, keys, sets, counts = kernel.join_rows(*arrays, _interpreted_steps_left, rows)
         _interpreted_steps_left -= steps
     if status == kernel.OUT_OF_STEPS:
-        status, _, keys, sets = kernel.compiled_join_rows()(*arrays, MAX_STEPS, rows)
+        status, _, keys, sets, counts = kernel.compiled_join_rows()(*arrays, MAX_STEPS, rows)
     if status == kernel.OUT_OF_STEPS:
         raise LimitError(f"it takes more than {MAX_STEPS:,} join steps")
-    if status == kernel.OUT_OF_ROWS:
-        raise _too_large()
-    return keys, sets
+    check_table_size(len(keys) * row_bytes, "at least")
+    return keys, sets, counts
 
 
-def _too_large() -> LimitError:
-    return LimitError(f"it needs a table of more than {MAX_TABLE_BYTES / 2**30:g} GiB")
+def check_table_size(size: float, how_well_known: str = "about") -> None:
+    if size > MAX_TABLE_BYTES:
+        raise LimitError(
+            f"it needs a table of {how_well_known} {size / 2**30:,.1f} GiB, and the limit is "
+            f"{MAX_TABLE_BYTES / 2**30:g} GiB"
+        )

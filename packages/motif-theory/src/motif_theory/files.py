@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from motif_theory import InputError
+from motif_theory.errors import InputError
 
 
 def write_atomically(folder: Path, contents: dict[str, bytes]) -> None:
     """Replace files once all are on disk, so that a full disk leaves the old ones as they were."""
-    partials = {name: folder / f"{name}.partial" for name in contents}
+    partials = {name: folder / f"{name}.{os.getpid()}.partial" for name in contents}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         try:
