@@ -76,7 +76,9 @@ def test_ranks_are_filtered_and_over_all_entities(options, tiny_batches, monkeyp
     targets += [targets[0], ("new", "r0", "e1"), ("e1", "fresh", "e2")]
     others = [*random_graph(12, 3, 60, seed=2).triples(), ("e1", "r0", "no candidate")]
     seen = []
-    result = evaluate(model, GRAPH, targets, filters=[others], progress=lambda *a: seen.append(a))
+    result = evaluate(
+        GRAPH, targets, filters=[others], progress=lambda *a: seen.append(a), model=model
+    )
     whole = Graph([*GRAPH.entities, "new"], [*GRAPH.relations, "fresh"], GRAPH.facts)
     best, worst = naive_ranks(model, whole, targets, others)
     assert np.array_equal(result.ranks, (best, worst))
@@ -87,7 +89,7 @@ def test_ranks_are_filtered_and_over_all_entities(options, tiny_batches, monkeyp
     assert report["realistic"]["mr"] == pytest.approx(np.mean(best + worst) / 2)
     assert (report["hits@10"], report["queries"]) == (np.mean(worst <= 10), 2 * len(targets))
     assert report["targets_with_unknown_names"] == 2
-    tails = evaluate(model, GRAPH, targets, filters=[others], tails_only=True)
+    tails = evaluate(GRAPH, targets, filters=[others], tails_only=True, model=model)
     assert np.array_equal(tails.ranks.pessimistic, worst[: len(targets)])
 
 
@@ -95,7 +97,7 @@ def test_a_model_that_scores_everything_alike_ranks_last():
     model = small_model()
     model.decoder.output.weight.data.zero_()
     graph = Graph("abcde", "r", [[0, 0, 1]])
-    assert np.array_equal(evaluate(model, graph, [("a", "r", "c")]).ranks, [[1, 1], [4, 5]])
+    assert np.array_equal(evaluate(graph, [("a", "r", "c")], model=model).ranks, [[1, 1], [4, 5]])
 
 
 @pytest.mark.parametrize("width", [16, 5])
@@ -103,7 +105,7 @@ def test_a_nan_is_an_error_and_never_a_rank(width):
     model = small_model(width=width)
     model.entity_encoder.updates[1].linear.bias.data[0] = torch.nan
     with pytest.raises(InputError, match="not a finite number"):
-        evaluate(model, GRAPH, GRAPH.triples())
+        evaluate(GRAPH, GRAPH.triples(), model=model)
 
 
 @pytest.mark.parametrize("side", ["head", "tail"])
@@ -111,11 +113,11 @@ def test_predictions_leave_out_known_facts_unless_asked(side):
     model = small_model().train()
     head, relation, tail = fact = GRAPH.triples()[0]
     query = {"relation": relation, side: head if side == "head" else tail}
-    everything = predict(model, GRAPH, **query, top=None, keep_known=True)
+    everything = predict(GRAPH, **query, top=None, keep_known=True, model=model)
     assert fact in [answer[:3] for answer in everything]
     assert [a.score for a in everything] == sorted((a.score for a in everything), reverse=True)
     new = [answer for answer in everything if answer[:3] not in GRAPH.triples()]
-    assert predict(model, GRAPH, **query, top=None) == new
-    assert predict(model, GRAPH.triples(), **query, top=3)[0][:3] in [a[:3] for a in new]
-    assert predict(model, GRAPH, **query) == new[:10]
+    assert predict(GRAPH, **query, top=None, model=model) == new
+    assert predict(GRAPH.triples(), **query, top=3, model=model)[0][:3] in [a[:3] for a in new]
+    assert predict(GRAPH, **query, model=model) == new[:10]
     assert model.training

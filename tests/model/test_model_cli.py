@@ -21,7 +21,7 @@ def files(tmp_path, monkeypatch):
 
 def test_predict(run):
     query = "predict", "graph.tsv", "--tail", "New York", "--relation", "in", "--model", "model"
-    expected = predict("model", "graph.tsv", tail="New York", relation="in")
+    expected = predict("graph.tsv", tail="New York", relation="in", model="model")
     assert json.loads(run(app, *query, "--json", "--top", 3)[1]) == [
         a._asdict() for a in expected[:3]
     ]
@@ -35,7 +35,7 @@ def test_evaluate(run):
     arguments = "evaluate", "graph.tsv", "targets.csv", "graph.tsv", "--filter", "more.txt"
     status, out, errors = run(app, *arguments, "--model", "model", "--json")
     targets = [("007", "in", "[bold]US"), *(line.split("\t") for line in FACTS.splitlines())]
-    expected = evaluate("model", "graph.tsv", targets, filters=["more.txt"]).to_dict()
+    expected = evaluate("graph.tsv", targets, filters=["more.txt"], model="model").to_dict()
     assert (status, json.loads(out) | {"seconds": 0}) == (0, expected | {"seconds": 0})
     assert "3 of 4 targets are facts of the graph" in errors
     assert f"pessimistic  {expected['mrr']:.4f}" in run(app, *arguments, "--model", "model")[1]

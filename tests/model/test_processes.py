@@ -82,6 +82,6 @@ def test_two_ranks_train_as_one_process_does(torchrun):
 
 def test_sharded_evaluation_gives_the_metrics_of_one_process(torchrun):
     save_model(MotifModel.seeded(ModelConfig(width=16), 0), "model")
-    alone = evaluate(load_model("model", "cpu"), "graph.tsv", "targets.tsv").to_dict()
+    alone = evaluate("graph.tsv", "targets.tsv", model=load_model("model", "cpu")).to_dict()
     shared = torchrun("evaluate graph.tsv targets.tsv --model model")
     assert shared | {"seconds": 0} == alone | {"seconds": 0}

@@ -22,7 +22,7 @@ def test_golden_logits(shared, datasets, tmp_path, name, tolerance, checkpoint, 
     for query in json.loads((shared / f"golden/{name}.{checkpoint}.json").read_text())["queries"]:
         expected = query.pop("scores")
         with use_backend(backend):
-            answers = predict(model, graph, **query, top=None, keep_known=True)
+            answers = predict(graph, **query, top=None, keep_known=True, model=model)
         scores = {a.tail if "head" in query else a.head: a.score for a in answers}
         assert scores == pytest.approx(expected, abs=tolerance, rel=0)
 
@@ -39,7 +39,7 @@ def test_golden_logits(shared, datasets, tmp_path, name, tolerance, checkpoint, 
 def test_mrr(shared, datasets, folder, checkpoint, mrr):
     folder = datasets / folder
     targets = read_triples(folder / "valid.txt") + read_triples(folder / "test.txt")
-    result = evaluate(shared / f"checkpoints/{checkpoint}.pth", folder / "train.txt", targets)
+    result = evaluate(folder / "train.txt", targets, model=shared / f"checkpoints/{checkpoint}.pth")
     assert result.mrr == pytest.approx(mrr, abs=5e-4)
 
 

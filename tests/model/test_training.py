@@ -43,7 +43,7 @@ def test_a_rule_is_learned_and_carries_over_to_a_new_graph(tmp_path, architectur
     options = {"steps": 80, "negatives": 16, "learning_rate": 0.01, "validate_every": 20}
     result = train(one_way + way_back, tmp_path, architecture=architecture, **SMALL, **options)
     one_way, way_back = family(120, seed=1)
-    assert evaluate(tmp_path, one_way + way_back[20:], way_back[:20]).mrr > 0.8
+    assert evaluate(one_way + way_back[20:], way_back[:20], model=tmp_path).mrr > 0.8
 
     log = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
     assert [record["step"] for record in log] == list(range(1, 81))
@@ -55,7 +55,7 @@ def test_the_model_that_is_kept_is_the_best_one(tmp_path):
     validation = random_graph(30, 3, 30, seed=1).without(GRAPH.facts).triples()
     result = train(GRAPH, tmp_path, validation=validation, steps=30, learning_rate=0.05, **QUICK)
     assert result.best_step < result.steps
-    assert evaluate(tmp_path, GRAPH, validation).mrr == pytest.approx(result.mrr)
+    assert evaluate(GRAPH, validation, model=tmp_path).mrr == pytest.approx(result.mrr)
 
 
 @pytest.mark.parametrize("hide", ["facts", "pairs"])
@@ -291,9 +291,9 @@ def test_features_tell_apart_what_structure_cannot(tmp_path):
     graph = graph.with_features(marks, np.eye(2))
     options = {"entity_features": 2, "relation_features": 2, "learning_rate": 0.01, "negatives": 16}
     train(graph, tmp_path, steps=40, validate_every=40, **SMALL, **options)
-    assert evaluate(tmp_path, graph, hidden, tails_only=True).metrics()["mr"] <= 50
+    assert evaluate(graph, hidden, tails_only=True, model=tmp_path).metrics()["mr"] <= 50
     with pytest.raises(InputError, match="needs 2 features"):
-        evaluate(tmp_path, facts, hidden)
+        evaluate(facts, hidden, model=tmp_path)
 
 
 def test_too_little_to_train_on(tmp_path):

@@ -18,16 +18,22 @@ seeds = st.integers(0, 2**32)
 @st.composite
 def configs(draw):
     """Every model within the theory: no features, and head queries conditioned on the inverse."""
-    encoder = draw(st.sampled_from(["hcnet", "hcnet", "ultra", "attention"]))
-    motifs = draw(strategies.motif_sets())
+    encoder = draw(
+        st.sampled_from(["hcnet", "hcnet", "weighted", "weighted", "ultra", "attention"])
+    )
+    any_arity, inverses = encoder in ("hcnet", "weighted"), draw(st.booleans())
+    rules = any_arity and inverses and draw(st.booleans())
+    motifs = [motif for motif in draw(strategies.motif_sets()) if any_arity or motif.arity == 2]
     return ModelConfig(
-        [motif for motif in motifs if encoder == "hcnet" or motif.arity == 2],
+        motifs + ["para", "triangle"] * rules,
         encoder,
         width=8,
         relation_layers=draw(st.integers(1, 3)),
         entity_layers=draw(st.integers(1, 3)),
         message=draw(st.sampled_from(["multiply", "add", "attend"])),
-        inverses=draw(st.booleans()),
+        inverses=inverses,
+        degrees=draw(st.booleans()),
+        rules=rules,
         distinct=draw(st.booleans()),
     )
 
@@ -50,8 +56,10 @@ def assert_equal_colours_score_alike(model, graph, tally):
         links,
         inverses=config.inverses,
         distinct=config.distinct,
-        relation_rounds=config.relation_layers,
-        entity_rounds=config.entity_layers,
+        weighted=(weighted := config.relation_encoder == "weighted"),
+        rules=config.rules,
+        relation_rounds=config.relation_layers + weighted,
+        entity_rounds=config.entity_layers + config.degrees,
     )
     queries = torch.cartesian_prod(
         torch.arange(len(graph.entities)),
@@ -63,6 +71,8 @@ def assert_equal_colours_score_alike(model, graph, tally):
     torch.testing.assert_close(scores, scores[twins], rtol=0, atol=ROUNDING)
     facts = set(graph.triples())
     tally["examples"] += 1
+    tally["weighted"] += weighted
+    tally["with rules"] += config.rules
     tally["with twin facts"] += any(i != j and links[i] in facts for i, j in enumerate(twins))
     tally["with scores apart"] += bool(scores.std() > 1e-4)
 
@@ -78,6 +88,7 @@ def test_equal_colours_get_equal_scores(tally):
 
     check()
     assert_both_sides_were_exercised(tally)
+    assert min(tally["weighted"], tally["with rules"]) >= tally["examples"] / 25
 
 
 def test_equal_colours_get_equal_scores_after_training(tally, tmp_path_factory):

@@ -1,10 +1,11 @@
 from itertools import product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motif_theory import Graph, InputError, colour_links, lift, strategies
+from motif_theory.colouring import hashes, refining
 from oracles import all_links, link_colours
 
 rounds = st.none() | st.integers(0, 3)
@@ -22,6 +23,26 @@ def test_the_colouring_equals_the_definition(graph, motifs, options):
     assert colour_links(graph, motifs, links, **options) == link_colours(
         graph, motifs, links, **options
     )
+
+
+@pytest.mark.parametrize("collide", [False, True])
+@settings(max_examples=40)
+@given(strategies.symmetric_graphs(), strategies.motif_sets(), rounds, rounds)
+def test_hashing_changes_no_colour_even_if_all_collide(collide, graph, motifs, first, second):
+    links, options = all_links(graph), {"relation_rounds": first, "entity_rounds": second}
+    expected = colour_links(graph, motifs, links, **options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(refining, "_MESSAGES_WORTH_HASHING", 0)
+        if collide:
+            patch.setattr(hashes, "add_hashes", lambda *_: None)
+        assert colour_links(graph, motifs, links, **options) == expected
+
+
+def test_weights_tell_apart_relations_that_differ_in_counts_alone():
+    graph = Graph.from_triples([*map(tuple, ["xay", "ubv", "sbt"])], relations="q")
+    links = ("x", "q", "y"), ("u", "q", "v")
+    assert colour_links(graph, "path3+rmpi", links) == [0, 0]
+    assert colour_links(graph, "h2h", links, weighted=True) == [0, 1]
 
 
 def test_figure_7_needs_paths_of_three():

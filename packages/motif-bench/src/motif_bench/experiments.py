@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import math
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,15 @@ from typing import Any
 import torch
 
 from motif_bench.catalogue import PRETRAINING, data_sets
+from motif_bench.recipes import FITTING, GENERATED
+from motif_bench.rule_graphs import rule_graphs
 from motif_bench.splits import Splits
 from motif_bench.store import Run, Store, digest
-from motif_model import ModelConfig, MotifModel, evaluate, load_model, train
+from motif_model import ModelConfig, MotifModel, TrainingResult, evaluate, load_model, train
+from motif_model.config import ARCHITECTURES
 from motif_model.progress import progress_bar
+from motif_theory import Graph
 from motif_theory.graph import Triple
-
-# Table 16
-FITTING = {"batch_size": 16, "negatives": 256, "learning_rate": 5e-4}
-PRETRAINING_RECIPE = {"steps": 40_000, "batch_size": 32, "negatives": 512, "learning_rate": 5e-4}
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,12 @@ class Entrant:
     identity: dict[str, Any]
 
     @classmethod
-    def load(cls, source: str | None, device: torch.device) -> Entrant:
+    def load(cls, source: str, device: torch.device) -> Entrant:
         model = load_model(source, device)
         weights = hashlib.sha256(_digest_of(model.config).encode())
         for _, tensor in sorted(model.state_dict().items()):
             weights.update(tensor.cpu().double().numpy().tobytes())
-        name = "default" if source is None else Path(source).resolve().name.removesuffix(".pth")
+        name = Path(source).resolve().name.removesuffix(".pth")
         return cls(name, model, {"weights": weights.hexdigest()[:16]})
 
 
@@ -50,69 +49,113 @@ class Bench:
     store: Store
     device: torch.device
     max_steps: int | None = None
+    _pretrained: dict[Path, MotifModel] = field(default_factory=dict)
 
-    def zero_shot(
-        self, splits: Splits, entrant: Entrant, experiment: str = "zero-shot", seed: int = 0
-    ) -> Run:
-        run = _planned(
-            experiment, splits, entrant.name, entrant.model.config, seed, entrant.identity
-        )
-        return self.store.find(run) or self._tested(run, splits, entrant.model, entrant.model)
+    def entrants(self, sources: list[str] | None) -> list[Entrant]:
+        return [Entrant.load(source, self.device) for source in sources or ["default"]]
+
+    def zero_shot(self, splits: Splits, entrant: Entrant) -> Run:
+        model = entrant.model
+        run = _planned("zero-shot", splits, entrant.name, model.config, 0, entrant.identity)
+        return self.store.find(run) or self._tested(run, splits, model, model)
 
     def finetune(self, splits: Splits, entrant: Entrant, seed: int) -> Run:
-        schedule = self._schedule(splits, *splits.data_set.finetune)
-        protocol = entrant.identity | schedule
+        protocol = entrant.identity | self._schedule(splits, *splits.data_set.finetune)
         run = _planned("finetune", splits, entrant.name, entrant.model.config, seed, protocol)
-        return self.store.find(run) or self._fitted(run, splits, entrant.model, **schedule)
+        return self.store.find(run) or self._fit_and_test(run, splits, init=entrant.model)
 
     def end_to_end(self, splits: Splits, architecture: str, motifs: str | None, seed: int) -> Run:
-        schedule = self._schedule(splits, *splits.data_set.end_to_end)
-        choices = {} if motifs is None else {"motifs": motifs}
-        config = ModelConfig.named(architecture, **choices)
-        name = " ".join([architecture, *choices.values()])
-        protocol = {"model": _digest_of(config)[:16], **schedule}
-        run = _planned("end-to-end", splits, name, config, seed, protocol)
-        return self.store.find(run) or self._fitted(
-            run, splits, None, architecture=architecture, **choices, **schedule
-        )
+        run, choices = self._from_scratch(splits, architecture, motifs, seed)
+        return self.store.find(run) or self._fit_and_test(run, splits, **choices)
+
+    def trained_on(self, splits: Splits, architecture: str) -> MotifModel:
+        """The model of an end-to-end run."""
+        run, choices = self._from_scratch(splits, architecture, None, 0)
+        return self._fit(run, splits, **choices).model
+
+    def ablation(
+        self, splits: Splits, mixture: Sequence[Splits], seed: int, recipe: dict[str, Any]
+    ) -> Run:
+        name, config, identity = self._pretraining(mixture, recipe)
+        run = _planned("ablation", splits, name, config, seed, identity)
+        if found := self.store.find(run):
+            return found
+        model = self.pretrain(mixture, seed, recipe).model
+        return self._tested(run, splits, model, model)
 
     def pretrain(
-        self, mixture: Sequence[Splits], seed: int, folder: Path | None = None, **choices: Any
+        self, mixture: Sequence[Splits], seed: int, recipe: dict[str, Any], out: Path | None = None
     ) -> Entrant:
-        """Train one model on all the training graphs, with Table 16's recipe unless chosen."""
-        choices = PRETRAINING_RECIPE | choices
-        choices["steps"] = min(choices["steps"], self.max_steps or math.inf)
-        identity = {"mixture": {s.data_set.name: s.sha256[:16] for s in mixture}, **choices}
-        name = str(choices.get("motifs", "path3"))
-        folder = folder or self.store.model_folder(
-            Run("pretrain", "", "", name, "", seed, identity)
-        )
-        result = self._train(mixture, folder, f"Pretraining {name}", seed=seed, **choices)
-        return Entrant(name, result.model, identity)
+        """Train one model on all the training graphs."""
+        name, _, identity = self._pretraining(mixture, recipe)
+        out = out or self.store.model_folder(Run("pretrain", "", "", name, "", seed, identity))
+        if out not in self._pretrained:
+            choices: dict[str, Any] = recipe | {"steps": identity["pretraining"]["steps"], "seed": seed}
+            count, shares = choices.pop("rule_graphs", 0), choices.pop("share_of", {})
+            more = {GENERATED: rule_graphs(count, seed)} if count else {}
+            if shares.keys() >= {*(names := [*identity["pretraining"]["mixture"], *more])}:
+                choices["shares"] = [shares[graph] for graph in names]
+            self._pretrained[out] = self._train(mixture, more, out, name, **choices).model
+        return Entrant(name, self._pretrained[out], identity)
+
+    def _pretraining(
+        self, mixture: Sequence[Splits], recipe: dict[str, Any]
+    ) -> tuple[str, ModelConfig, dict[str, Any]]:
+        """The name, the configuration and the identity of a model that is yet to be trained."""
+        chosen = {key: value for key, value in recipe.items() if key == "motifs"}
+        architecture = recipe.get("architecture", "motif")
+        config = ModelConfig.named(architecture, **chosen)
+        settings = {
+            **{key: value for key, value in recipe.items() if key != "motifs"},
+            "steps": min(recipe["steps"], self.max_steps or math.inf),
+            "mixture": {splits.data_set.name: splits.sha256[:16] for splits in mixture},
+        }
+        name = (ARCHITECTURES[architecture] | chosen).get("motifs", "path3")
+        return name, config, {"motifs": list(map(str, config.motif_set)), "pretraining": settings}
+
+    def _from_scratch(
+        self, splits: Splits, architecture: str, motifs: str | None, seed: int
+    ) -> tuple[Run, dict[str, Any]]:
+        choices = {"architecture": architecture} | ({"motifs": motifs} if motifs else {})
+        config = ModelConfig.named(**choices)
+        schedule = self._schedule(splits, *splits.data_set.end_to_end)
+        protocol = {"model": _digest_of(config)[:16], **schedule}
+        return _planned(
+            "end-to-end", splits, " ".join(choices.values()), config, seed, protocol
+        ), choices
 
     def _schedule(self, splits: Splits, epochs: int, batches: int) -> dict[str, Any]:
         batches = batches or math.ceil(len(splits.training.facts) / FITTING["batch_size"])
         steps = min(epochs * batches, self.max_steps or math.inf)
-        return {**FITTING, "steps": steps, "validate_every": math.ceil(steps / epochs)}
+        schedule = {"steps": steps, "validate_every": min(batches, steps)}
+        return {**FITTING, **schedule, "shortened": steps < epochs * batches}
 
-    def _fitted(self, run: Run, splits: Splits, init: MotifModel | None, **choices: Any) -> Run:
-        started, folder = time.perf_counter(), self.store.model_folder(run)
-        result = self._train([splits], folder, run.dataset, init=init, seed=run.seed, **choices)
-        training = {
-            "best_step": result.best_step,
-            "validation_mrr": result.mrr,
-            "training_seconds": round(time.perf_counter() - started, 1),
-        }
-        return self._tested(replace(run, metrics=training), splits, result.model, init)
+    def _fit(self, run: Run, splits: Splits, **choices: Any) -> TrainingResult:
+        choices |= {key: run.protocol[key] for key in (*FITTING, "steps", "validate_every")}
+        folder = self.store.model_folder(run)
+        return self._train([splits], {}, folder, run.dataset, seed=run.seed, **choices)
 
-    def _train(self, mixture: Sequence[Splits], folder: Path, title: str, **choices: Any) -> Any:
-        stages = [splits.validation for splits in mixture]
-        with progress_bar(title) as progress:
+    def _fit_and_test(self, run: Run, splits: Splits, **choices: Any) -> Run:
+        result = self._fit(run, splits, **choices)
+        run = replace(run, metrics={"best_step": result.best_step, "validation_mrr": result.mrr})
+        return self._tested(run, splits, result.model, choices.get("init"))
+
+    def _train(
+        self,
+        mixture: Sequence[Splits],
+        more: dict[str, Graph],
+        out: Path,
+        title: str,
+        **choices: Any,
+    ) -> TrainingResult:
+        """A graph with no validation targets has some of its facts held out."""
+        stages = [s.validation if s.data_set.valid else None for s in mixture] + [None] * len(more)
+        with progress_bar(f"Training {title}") as progress:
             return train(
-                {splits.data_set.name: splits.training.graph() for splits in mixture},
-                folder,
-                validation=[stage.targets or None for stage in stages],
-                validation_graphs=[stage.graph() if stage.targets else None for stage in stages],
+                {splits.data_set.name: splits.training.graph() for splits in mixture} | more,
+                out,
+                validation=[stage.targets if stage else None for stage in stages],
+                validation_graphs=[stage.graph() if stage else None for stage in stages],
                 resume=True,
                 device=self.device,
                 progress=progress,
@@ -125,9 +168,9 @@ class Bench:
         stage = splits.test
         with progress_bar(f"{run.dataset}, {run.model}") as progress:
             result = evaluate(
-                model,
                 stage.graph(),
                 stage.targets,
+                model=model,
                 filters=[stage.filters],
                 tails_only=splits.data_set.tails_only,
                 progress=progress,
@@ -150,6 +193,7 @@ class Bench:
 def overlap(splits: Splits, graph_names: list[str]) -> float | None:
     """The share of the test targets among the facts of the named training graphs, if known."""
     targets, listed = splits.test.targets, splits.data_set.seen_in_pretraining
+    graph_names = [name for name in graph_names if name != GENERATED]
     if listed is not None and set(graph_names) == set(PRETRAINING):  # needs no download
         return listed / len(targets)
     graphs = [_training_facts(name) for name in graph_names]

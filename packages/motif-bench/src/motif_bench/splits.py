@@ -37,8 +37,7 @@ class Stage(NamedTuple):
 
     def graph(self) -> Graph:
         """The facts, with the entities and relations of the targets and filters too."""
-        names = Graph.from_triples(chain(*self))
-        return Graph(names.entities, names.relations, names.ids(self.facts))
+        return Graph.from_triples(self.facts).with_names_of(self.targets + self.filters)
 
 
 class Splits:
@@ -78,7 +77,7 @@ class Splits:
 
     def counts(self) -> dict[str, int]:
         """The columns of the paper's table for the set's group. As there, facts count lines."""
-        found = {}
+        found: dict[str, int] = {}
         for name, stage in (
             ("train", self.training),
             ("valid", self.validation),

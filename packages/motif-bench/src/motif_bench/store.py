@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import platform
 import re
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
@@ -17,7 +16,6 @@ from motif_theory import InputError
 from motif_theory.files import write_atomically
 
 FORMAT_VERSION = 1
-_PACKAGES = "motif-bench", "motif-model", "motif-theory", "torch", "numba", "numpy"
 
 
 @dataclass(frozen=True)
@@ -82,13 +80,13 @@ def digest(value: Any) -> str:
 def environment(device: Any) -> dict[str, Any]:
     """The date, the versions and the hardware."""
     import torch
-    from llvmlite.binding import get_host_cpu_name
 
-    processor = f"{platform.machine()} {get_host_cpu_name()}, {os.cpu_count()} cores"
+    from motif_model import hardware, versions
+
     return {
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
-        "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else processor,
+        "versions": {"motif-bench": version("motif-bench"), **versions()},
+        "hardware": f"{hardware(device)}, {os.cpu_count()} cores",
         "threads": torch.get_num_threads(),
     }
 

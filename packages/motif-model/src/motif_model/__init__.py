@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from motif_model.backends import use_backend as use_backend
+    from motif_model.completion import missing_facts as missing_facts
     from motif_model.config import ModelConfig as ModelConfig
+    from motif_model.diagnosis import doctor as doctor
+    from motif_model.diagnosis import hardware as hardware
+    from motif_model.diagnosis import versions as versions
+    from motif_model.distributed import choose_device as choose_device
     from motif_model.encoders.attention import AttentionEncoder as AttentionEncoder
     from motif_model.encoders.entity import EntityEncoder as EntityEncoder
     from motif_model.encoders.hcnet import HCNetEncoder as HCNetEncoder
@@ -13,11 +18,16 @@ if TYPE_CHECKING:
     from motif_model.encoders.weighted import WeightedEncoder as WeightedEncoder
     from motif_model.evaluation import Evaluation as Evaluation
     from motif_model.evaluation import evaluate as evaluate
+    from motif_model.explanation import Explanation as Explanation
+    from motif_model.explanation import explain as explain
     from motif_model.graphs import as_graph as as_graph
     from motif_model.graphs import to_pyg as to_pyg
     from motif_model.model import MotifModel as MotifModel
     from motif_model.prediction import Prediction as Prediction
+    from motif_model.prediction import embed_relations as embed_relations
     from motif_model.prediction import predict as predict
+    from motif_model.prediction import predict_many as predict_many
+    from motif_model.prediction import score as score
     from motif_model.sparse import sparse_product as sparse_product
     from motif_model.sparse_index import SparseIndex as SparseIndex
     from motif_model.storage import load_model as load_model
@@ -32,6 +42,7 @@ _HOMES = {
     "AttentionEncoder": "encoders.attention",
     "EntityEncoder": "encoders.entity",
     "Evaluation": "evaluation",
+    "Explanation": "explanation",
     "HCNetEncoder": "encoders.hcnet",
     "ModelConfig": "config",
     "MotifModel": "model",
@@ -41,16 +52,25 @@ _HOMES = {
     "UltraEncoder": "encoders.ultra",
     "WeightedEncoder": "encoders.weighted",
     "as_graph": "graphs",
+    "choose_device": "distributed",
+    "doctor": "diagnosis",
+    "embed_relations": "prediction",
     "evaluate": "evaluation",
+    "explain": "explanation",
     "fit_links": "training.labelled",
+    "hardware": "diagnosis",
     "link_logits": "training.labelled",
     "load_model": "storage",
+    "missing_facts": "completion",
     "predict": "prediction",
+    "predict_many": "prediction",
     "save_model": "storage",
+    "score": "prediction",
     "sparse_product": "sparse",
     "to_pyg": "graphs",
     "train": "training.run",
     "use_backend": "backends",
+    "versions": "diagnosis",
 }
 __all__ = list(_HOMES)
 

@@ -97,7 +97,7 @@ class ModelConfig:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON, with every motif written out."""
-        motifs = [{"name": motif.name, "facts": str(motif)} for motif in self.motif_set]
+        motifs = [motif.to_dict() for motif in self.motif_set]
         return {**{f.name: getattr(self, f.name) for f in fields(self)}, "motifs": motifs}
 
     @classmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ import numpy as np
 
 from motif_model.distributed import process_group
 from motif_model.graphs import GraphLike, as_graph, as_sources, as_triples
-from motif_model.ranking import KnownAnswers, Progress, Ranks, load_kernels, rank_links
+from motif_model.inference import Progress
+from motif_model.ranking import KnownAnswers, Ranks, load_kernels, rank_links
 from motif_model.storage import ModelLike, as_model
 from motif_theory import Graph, InputError
 from motif_theory.graph import Triple
@@ -23,12 +25,16 @@ HITS_AT = (1, 3, 10)
 
 @dataclass(frozen=True)
 class Evaluation:
-    """``ranks`` has the tail query of each target in order, and then the head queries."""
+    """``ranks`` has the tail query of each target in order, and then the head queries.
+
+    ``relations`` names the relation of each of them.
+    """
 
     ranks: Ranks
     seconds: float
     targets_in_graph: int
     targets_with_unknown_names: int
+    relations: tuple[str, ...]
 
     @property
     def mrr(self) -> float:
@@ -37,12 +43,21 @@ class Evaluation:
 
     def metrics(self, ties: str = "pessimistic") -> dict[str, float]:
         """MRR, hits and mean rank. The ``realistic`` rank is the mean of the other two."""
+        return _metrics(self._ranks(ties))
+
+    def by_relation(self, ties: str = "pessimistic") -> dict[str, dict[str, float]]:
+        """The metrics and the number of ``queries`` of each relation, the most frequent first."""
+        ranks, places = self._ranks(ties), defaultdict(list)
+        for place, relation in enumerate(self.relations):
+            places[relation].append(place)
+        groups = sorted(places.items(), key=lambda group: -len(group[1]))
+        return {name: {**_metrics(ranks[own]), "queries": len(own)} for name, own in groups}
+
+    def _ranks(self, ties: str) -> np.ndarray:
         by_rule = {**self.ranks._asdict(), "realistic": np.mean(self.ranks, axis=0)}
         if ties not in by_rule:
             raise InputError(f"ties must be one of {', '.join(by_rule)}, not {ties!r}.")
-        ranks = by_rule[ties]
-        hits = {f"hits@{k}": float(np.mean(ranks <= k)) for k in HITS_AT}
-        return {"mrr": float(np.mean(1 / ranks)), **hits, "mr": float(np.mean(ranks))}
+        return np.asarray(by_rule[ties])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -56,11 +71,16 @@ class Evaluation:
         }
 
 
+def _metrics(ranks: np.ndarray) -> dict[str, float]:
+    hits = {f"hits@{k}": float(np.mean(ranks <= k)) for k in HITS_AT}
+    return {"mrr": float(np.mean(1 / ranks)), **hits, "mr": float(np.mean(ranks))}
+
+
 def evaluate(
-    model: ModelLike,
     graph: GraphLike,
     targets: GraphLike,
     *,
+    model: ModelLike = None,
     filters: GraphLike | Iterable[GraphLike] = (),
     tails_only: bool = False,
     progress: Progress | None = None,
@@ -81,7 +101,7 @@ def evaluate(
 
     started = time.perf_counter()
     unknown = sum(not graph.has_names(triple) for triple in named_targets)
-    graph = with_names_of(graph, named_targets)
+    graph = graph.with_names_of(named_targets)
     facts = graph.ids(named_targets)
     others = known_ids(graph, named_filters)
     known = KnownAnswers(graph, np.concatenate([graph.facts, facts, others]))
@@ -89,16 +109,8 @@ def evaluate(
     with process_group(network.device) if sharded else nullcontext() as processes:
         ranks = rank_links(network, graph, links, known, progress, processes)
     in_graph = int(rows_among(facts, graph.facts).sum())
-    return Evaluation(ranks, time.perf_counter() - started, in_graph, unknown)
-
-
-def with_names_of(graph: Graph, triples: list[Triple]) -> Graph:
-    """The graph, with every entity and relation of the triples but none of their facts."""
-    if all(map(graph.has_names, triples)):
-        return graph
-    names = Graph.from_triples(triples, entities=graph.entities, relations=graph.relations)
-    extended = Graph(names.entities, names.relations, graph.facts)
-    return extended.with_features(graph.entity_features, graph.relation_features)
+    relations = tuple(relation for _, relation, _ in named_targets) * (len(links) // len(facts))
+    return Evaluation(ranks, time.perf_counter() - started, in_graph, unknown, relations)
 
 
 def known_ids(graph: Graph, triples: list[Triple]) -> Ints:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from motif_model.backends.threads import in_parallel
@@ -19,6 +20,8 @@ from motif_theory.rows import Ints, row_keys
 
 _LONGEST_PIECE = 512  # sources that share a background; also how long an interrupt may wait
 _ALL_THREADS_BYTES = 2**31
+
+Progress = Callable[[int, int], None]
 
 
 class NotFiniteError(InputError):
@@ -41,6 +44,27 @@ def distinct_queries(links: Ints) -> tuple[Ints, Ints]:
     return links[leaders, :2], query_of_link
 
 
+def link_scores(
+    model: MotifModel, graph: Graph, links: Ints, progress: Progress | None = None
+) -> NDArray[np.floating]:
+    """The logit of each link's third id, as the answer to the first two."""
+    queries, query_of_link = distinct_queries(links)
+    order, scores = np.argsort(query_of_link), np.full(len(links), np.nan)
+    first_link = np.searchsorted(query_of_link[order], np.arange(len(queries) + 1))
+    batch_sizes: list[int] = []
+
+    def pick(first: int, logits: Tensor) -> None:
+        asked = order[first_link[first] : first_link[first + len(logits)]]
+        places = torch.from_numpy(query_of_link[asked] - first), torch.from_numpy(links[asked, 2])
+        scores[asked] = logits[places].double().cpu().numpy()
+        batch_sizes.append(len(logits))
+        if progress:
+            progress(sum(batch_sizes), len(queries))
+
+    score_queries(model, graph, queries, pick)
+    return scores
+
+
 def score_queries(
     model: MotifModel, graph: Graph, queries: Ints, consume: Callable[[int, Tensor], None]
 ) -> None:
@@ -49,6 +73,8 @@ def score_queries(
 
     Of R relations, the relation r + R asks for the heads of r, also of a model without inverses.
     """
+    if not len(queries):
+        return
     model.prepare(graph)
     scorer, count = scorer_for(model, graph, len(queries)), len(graph.relations)
 
@@ -68,7 +94,7 @@ def score_queries(
                 first += len(logits)
 
     threads = _threads(model, graph)
-    with _without_dropout(model):
+    with evaluating(model):
         in_parallel(answer, _tasks(model, graph, queries, threads), threads)
 
 
@@ -115,7 +141,8 @@ def _by_every_source(
 
 
 @contextmanager
-def _without_dropout(model: MotifModel) -> Iterator[None]:
+def evaluating(model: MotifModel) -> Iterator[None]:
+    """Turn dropout off for a while."""
     modes = [(module, module.training) for module in model.modules()]
     model.eval()
     try:

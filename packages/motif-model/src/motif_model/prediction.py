@@ -1,13 +1,22 @@
-"""Answers to one query, by name."""
+"""Answers to queries, and scores of links, by name."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
-from motif_model.graphs import GraphLike, as_graph
-from motif_model.inference import score_queries
+from motif_model.graphs import GraphLike, as_graph, as_triples
+from motif_model.inference import Progress, distinct_queries, evaluating, link_scores, score_queries
+from motif_model.model import MotifModel
+from motif_model.ranking import KnownAnswers
 from motif_model.storage import ModelLike, as_model
-from motif_theory import InputError
+from motif_theory import Graph, InputError
+from motif_theory.rows import Ints, rows_among
+
+UNKNOWN = "?"
 
 
 class Prediction(NamedTuple):
@@ -20,43 +29,152 @@ class Prediction(NamedTuple):
 
 
 def predict(
-    model: ModelLike,
     graph: GraphLike,
     *,
-    relation: str,
     head: str | None = None,
+    relation: str | None = None,
     tail: str | None = None,
+    model: ModelLike = None,
     top: int | None = 10,
     keep_known: bool = False,
 ) -> list[Prediction]:
-    """The best tails for a head, or the best heads for a tail. ``top=None`` gives all of them.
+    """Give two of head, relation and tail, for the best values of the third.
 
-    Facts of the graph are left out unless ``keep_known``.
+    ``top=None`` gives all of them. Facts of the graph are left out unless ``keep_known``.
     """
-    given = tail if head is None else head
-    if given is None or None not in (head, tail):
-        raise InputError(
-            "Give a head to ask for tails, or a tail to ask for heads: one of the two."
-        )
+    graph = as_graph(graph)
+    return _answers(
+        as_model(model), graph, query_ids(graph, [(head, relation, tail)]), top, keep_known
+    )[0]
+
+
+def predict_many(
+    graph: GraphLike,
+    queries: GraphLike,
+    *,
+    model: ModelLike = None,
+    top: int | None = 10,
+    keep_known: bool = False,
+    progress: Progress | None = None,
+) -> list[list[Prediction]]:
+    """The answers to each query: a triple with ``?`` in place of one name."""
+    graph = as_graph(graph)
+    asked = query_ids(
+        graph, ([None if n == UNKNOWN else n for n in q] for q in as_triples(queries))
+    )
+    return _answers(as_model(model), graph, asked, top, keep_known, progress)
+
+
+def score(
+    graph: GraphLike, links: GraphLike, *, model: ModelLike = None, progress: Progress | None = None
+) -> list[Prediction]:
+    """The logit of each link, as ``predict`` gives it for the link's head and relation."""
+    graph = as_graph(graph)
+    ids = graph.ids(as_triples(links))
+    return named(graph, ids, link_scores(as_model(model), graph, ids, progress))
+
+
+def embed_relations(
+    graph: GraphLike, relation: str, *, model: ModelLike = None
+) -> dict[str, NDArray[np.floating]]:
+    """The state of every relation, any inverse ones too, when ``relation`` is the query."""
+    graph, network = as_graph(graph), as_model(model)
+    seen = network.relation_encoder.seen(graph)
+    with evaluating(network), torch.no_grad():
+        states = network.relation_states(graph, torch.tensor([seen.relation_id(relation)]))
+    return dict(zip(seen.relations, states[0].cpu().numpy(), strict=True))
+
+
+def query_ids(graph: Graph, queries: Iterable[Sequence[str | None]]) -> Ints:
+    """Rows of ids, with -1 for what is asked."""
+    rows = []
+    for query in queries:
+        if list(query).count(None) != 1:
+            shown = ", ".join(name or UNKNOWN for name in query)
+            raise InputError(
+                f"A query gives two of head, relation and tail, and ({shown}) does not."
+            )
+        lookups = zip((graph.entity_id, graph.relation_id, graph.entity_id), query, strict=True)
+        rows.append([-1 if name is None else look_up(name) for look_up, name in lookups])
+    return np.array(rows, np.int64).reshape(-1, 3)
+
+
+def named(graph: Graph, links: Ints, scores: NDArray[np.floating]) -> list[Prediction]:
+    pairs = zip(graph.triples(links), scores.tolist(), strict=True)
+    return [Prediction(*triple, logit) for triple, logit in pairs]
+
+
+def two_way_scores(model: MotifModel, graph: Graph, links: Ints) -> NDArray[np.floating]:
+    """The mean of a link's logits as a tail and as a head. Each alone takes it for granted that
+    its query has an answer, and so cannot be set beside those of other queries.
+    """
+    if not model.config.inverses:
+        return link_scores(model, graph, links)
+    return np.asarray(link_scores(model, graph, graph.both_ways(links)).reshape(2, -1).mean(axis=0))
+
+
+def best_answers(
+    model: MotifModel,
+    graph: Graph,
+    links: Ints,
+    top: int | None,
+    keep_known: bool = False,
+    progress: Progress | None = None,
+) -> list[tuple[Ints, NDArray[np.floating]]]:
+    """For the query (source, relation) of each link, the best entities and their logits."""
+    queries, query_of_link = distinct_queries(links)
+    relevant = np.isin(graph.facts[:, ::2], queries[:, 0]).any(axis=1) & (not keep_known)
+    known, found = KnownAnswers(graph, graph.facts[relevant]), {}
+
+    def keep_best(first: int, logits: Tensor) -> None:
+        rows = logits.double().cpu().numpy()
+        rows[known(queries[first : first + len(rows)])] = -np.inf
+        for query, row in enumerate(rows, first):
+            best = _best(row, top)
+            found[query] = best, row[best]
+        if progress:
+            progress(len(found), len(queries))
+
+    score_queries(model, graph, queries, keep_best)
+    return [found[query] for query in query_of_link.tolist()]
+
+
+def _best(scores: NDArray[np.floating], top: int | None) -> Ints:
+    """The places of the highest finite scores, and of equals the first."""
+    least = -np.inf if top is None or top >= len(scores) else np.partition(scores, -top)[-top]
+    places = np.flatnonzero((scores >= least) & (scores > -np.inf))
+    return places[np.argsort(-scores[places], kind="stable")[:top]]
+
+
+def check_top(top: int | None) -> None:
     if top is not None and top < 1:
         raise InputError(f"The number of answers must be at least 1, not {top}.")
-    graph = as_graph(graph)
-    source, relation_id = graph.entity_id(given), graph.relation_id(relation)
-    query = relation_id + (len(graph.relations) if head is None else 0)
-    scores = np.empty(len(graph.entities))
-    score_queries(
-        as_model(model),
-        graph,
-        np.array([[source, query]]),
-        lambda _, logits: np.copyto(scores, logits[0].double().cpu().numpy()),
+
+
+def _answers(
+    model: MotifModel,
+    graph: Graph,
+    asked: Ints,
+    top: int | None,
+    keep_known: bool,
+    progress: Progress | None = None,
+) -> list[list[Prediction]]:
+    check_top(top)
+    count, of_relations = len(graph.relations), asked[:, 1] < 0
+    links = np.where(asked[:, :1] < 0, graph.inverted(asked), asked)[~of_relations]
+    entities = iter(best_answers(model, graph, links, top, keep_known, progress))
+
+    links = np.repeat(asked[of_relations], count, axis=0)
+    links[:, 1] = np.arange(len(links)) % max(count, 1)
+    logits = two_way_scores(model, graph, links)
+    if len(links) and not keep_known:
+        logits[rows_among(links, graph.facts)] = -np.inf
+    relations = (
+        (best, row[best]) for row in logits.reshape(-1, count) for best in [_best(row, top)]
     )
 
-    answers = np.argsort(-scores, kind="stable")
-    if not keep_known:
-        facts = graph.facts[:, ::-1] if head is None else graph.facts
-        known = facts[(facts[:, 0] == source) & (facts[:, 1] == relation_id), 2]
-        answers = answers[~np.isin(answers, known)]
-    found = [(graph.entities[answer], float(scores[answer])) for answer in answers[:top]]
-    if head is None:
-        return [Prediction(name, relation, given, score) for name, score in found]
-    return [Prediction(given, relation, name, score) for name, score in found]
+    results = []
+    for query in asked:
+        ids, scores = next(relations if query[1] < 0 else entities)
+        results.append(named(graph, np.where(query < 0, ids[:, None], query), scores))
+    return results

@@ -1,6 +1,5 @@
 """Filtered ranks over all entities."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +7,14 @@ import torch
 from torch import Tensor
 
 from motif_model.distributed import Processes
-from motif_model.inference import distinct_queries, score_queries
+from motif_model.inference import Progress, distinct_queries, score_queries
 from motif_model.model import MotifModel
 from motif_model.scorers import batch_size
 from motif_theory import Graph
-from motif_theory.rows import Ints
+from motif_theory.rows import Ints, spans
 
 # Symmetric entities get equal scores, which rounding would otherwise put in a random order.
 TIE_TOLERANCE = 1e-5
-
-Progress = Callable[[int, int], None]
 
 
 class Ranks(NamedTuple):
@@ -41,9 +38,8 @@ class KnownAnswers:
         """Every pair of a query's row number and one of its answers."""
         keys = self._keys(queries)
         starts = np.searchsorted(self._sorted_keys, keys)
-        counts = np.searchsorted(self._sorted_keys, keys, side="right") - starts
-        rows = np.repeat(np.arange(len(keys)), counts)
-        return rows, self._answers[np.arange(len(rows)) + (starts + counts - counts.cumsum())[rows]]
+        rows, places = spans(starts, np.searchsorted(self._sorted_keys, keys, side="right"))
+        return rows, self._answers[places]
 
     def _keys(self, rows: Ints) -> Ints:
         return rows[:, 0] * self._radix + rows[:, 1]

@@ -15,13 +15,15 @@ from motif_model.importing import read_authors_checkpoint
 from motif_model.model import MotifModel
 from motif_theory import InputError
 from motif_theory.files import write_atomically
-from motif_theory.text import FilePath, nearest_file, read_lines
+from motif_theory.text import FilePath, nearest_file, read_text
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 
-ModelLike = MotifModel | FilePath
+DEFAULT_MODEL = Path(__file__).parent / "pretrained"
+
+ModelLike = MotifModel | FilePath | None
 
 
 def save_model(model: MotifModel, folder: FilePath, *, overwrite: bool = False) -> None:
@@ -41,11 +43,15 @@ def save_model(model: MotifModel, folder: FilePath, *, overwrite: bool = False) 
     )
 
 
-def load_model(source: FilePath, device: str | torch.device | None = None) -> MotifModel:
+def load_model(
+    source: FilePath | None = None, device: str | torch.device | None = None
+) -> MotifModel:
     """Load a folder, one of the authors' ``.pth`` files, or a Hugging Face id, ready to predict.
 
-    The default device is the GPU, if there is one.
+    None and ``"default"`` stand for the pretrained model in this package. The default device is the
+    GPU, if there is one.
     """
+    source = DEFAULT_MODEL if source is None or source == "default" else source
     path, device = Path(source), choose_device(device)
     if path.name in (CONFIG_FILE, WEIGHTS_FILE) and path.is_file():
         path = path.parent
@@ -91,7 +97,7 @@ def _read_folder(folder: Path) -> tuple[ModelConfig, dict[str, Tensor], tuple[Tr
     for name in CONFIG_FILE, WEIGHTS_FILE:
         if not (folder / name).is_file():
             raise InputError(f"{folder}: not a model, since it has no {name}.")
-    text = "\n".join(read_lines(folder / CONFIG_FILE))
+    text = read_text(folder / CONFIG_FILE)
     try:
         description = json.loads(text)
         check_format_version(description, FORMAT_VERSION)

@@ -28,10 +28,18 @@ SETS = {
     "path2": "h2h t2t h2t",
     "path3": "h2h t2t h2t tfh tft hft hfh",
 }
-_FAMILIES = ("path{}", "star{}", "{}-star")
+FAMILIES = {
+    "pathN": "every orientation of the paths of 2 to N facts",
+    "starN": "2-star to N-star",
+    "N-star": "N facts into one centre, each with its own relation",
+}
 NAMES = tuple(
     dict.fromkeys(
-        [*SETS, *MOTIFS, *(name.format(n) for name in _FAMILIES for n in range(2, MAX_ARITY + 1))]
+        [
+            *SETS,
+            *MOTIFS,
+            *(name.replace("N", str(n)) for name in FAMILIES for n in range(2, MAX_ARITY + 1)),
+        ]
     )
 )
 

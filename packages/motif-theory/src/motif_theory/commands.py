@@ -2,14 +2,18 @@
 
 import io
 import json
-import re
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from motif_theory.errors import InputError
+from motif_theory.tables import Table
+from motif_theory.text import printable
 
+GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="A file of facts.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
@@ -33,7 +37,7 @@ class CommandLine(typer.Typer):
         try:
             return super().__call__(*args, **kwargs)
         except InputError as error:
-            print(f"Error: {error}", file=sys.stderr)
+            print(printable(f"Error: {error}"), file=sys.stderr)
             raise SystemExit(2) from None
 
 
@@ -42,13 +46,12 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
-    """Print aligned columns. Control characters in users' text are shown, never obeyed."""
-    from rich.cells import cell_len, set_cell_size
+    print(Table(header, rows).terminal())
 
-    table = [
-        [re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], cell) for cell in row]
-        for row in (header, *rows)
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-    for row in table:
-        print("  ".join(map(set_cell_size, row, widths)).rstrip())
+
+def show(value: Any, lines: Iterable[str], as_json: bool) -> None:
+    """Print a result as JSON or as lines of text."""
+    if as_json:
+        print_json(value)
+    else:
+        print("\n".join(map(printable, lines)))

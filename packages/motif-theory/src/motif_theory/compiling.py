@@ -1,21 +1,19 @@
 """How numba compiles the CPU kernels. They are serial, and release the GIL."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and cache beside the source or else in the user's cache folder."""
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # neither place can be written
-        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+        return numba.njit(nogil=True, **_OPTIONS)(function)
 
 
 # A helper allocates nothing, and counting references would cost more than its work.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -60,24 +62,35 @@ class Graph:
         relations: Iterable[str] = (),
     ) -> Graph:
         """Build a graph from names. ``entities`` and ``relations`` take the first ids."""
-        entity_ids = {name: i for i, name in enumerate(dict.fromkeys(entities))}
-        relation_ids = {name: i for i, name in enumerate(dict.fromkeys(relations))}
-        ids: list[int] = []
+        cells: list[str] = []
         for triple in triples:
             if isinstance(triple, str) or len(triple) != 3:
                 raise InputError(
-                    f"Fact {len(ids) // 3 + 1} is {triple!r}, not a head, a relation and a tail."
+                    f"Fact {len(cells) // 3 + 1} is {triple!r}, not a head, a relation and a tail."
                 )
-            head, relation, tail = triple
-            ids += (
-                entity_ids.setdefault(head, len(entity_ids)),
-                relation_ids.setdefault(relation, len(relation_ids)),
-                entity_ids.setdefault(tail, len(entity_ids)),
-            )
+            cells.extend(triple)
+        return cls.from_cells([cells], entities, relations)
+
+    @classmethod
+    def from_cells(
+        cls,
+        blocks: Iterable[list[str]],
+        entities: Iterable[str] = (),
+        relations: Iterable[str] = (),
+    ) -> Graph:
+        """The same from flat lists: a head, a relation, a tail, the next head, and so on."""
+        entity_ids, relation_ids = _numbering(entities), _numbering(relations)
+        parts = [np.empty((0, 3), np.int64)]
+        for cells in blocks:
+            ends, part = cells.copy(), np.empty((len(cells) // 3, 3), np.int64)
+            del ends[1::3]
+            part[:, ::2] = np.fromiter(map(entity_ids.__getitem__, ends), np.int64).reshape(-1, 2)
+            part[:, 1] = np.fromiter(map(relation_ids.__getitem__, cells[1::3]), np.int64)
+            parts.append(part)
         for name in (*entity_ids, *relation_ids):
             if not isinstance(name, str):
                 raise InputError(f"Names must be text, and {name!r} is not.")
-        return cls(entity_ids, relation_ids, np.array(ids, dtype=np.int64).reshape(-1, 3))
+        return cls(entity_ids, relation_ids, np.concatenate(parts))
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -102,7 +115,7 @@ class Graph:
         """The id of a relation. An unknown name is an error that suggests the nearest one."""
         return _look_up("relation", name, self.relation_ids)
 
-    def has_names(self, triple: Triple) -> bool:
+    def has_names(self, triple: Sequence[str]) -> bool:
         """Whether the graph has the triple's entities and relation. It need not be a fact."""
         head, relation, tail = triple
         return head in self.entity_ids and tail in self.entity_ids and relation in self.relation_ids
@@ -112,16 +125,25 @@ class Graph:
         rows = [(self.entity_id(h), self.relation_id(r), self.entity_id(t)) for h, r, t in triples]
         return np.array(rows, dtype=np.int64).reshape(-1, 3)
 
-    def triples(self) -> list[Triple]:
-        """The facts, by name."""
-        entities, relations = self.entities, self.relations
-        return [(entities[h], relations[r], entities[t]) for h, r, t in self.facts.tolist()]
+    def triples(self, links: Ints | None = None) -> list[Triple]:
+        """The facts, or other rows of ids, by name."""
+        names = self.entities, self.relations, self.entities
+        columns = zip(names, (self.facts if links is None else links).T.tolist(), strict=True)
+        return list(zip(*(map(kind.__getitem__, ids) for kind, ids in columns), strict=True))
 
     def without(self, facts: Ints) -> Graph:
         """This graph less the given rows of ids, with the same entities and relations."""
         suspects = np.flatnonzero(np.isin(self.facts[:, 0], facts[:, 0]))
         gone = suspects[rows_among(self.facts[suspects], facts)]
         return self._changed(self.relations, np.delete(self.facts, gone, axis=0))
+
+    def with_names_of(self, triples: Iterable[Sequence[str]]) -> Graph:
+        """This graph with every entity and relation of the triples, but none of their facts."""
+        if not (new := [triple for triple in triples if not self.has_names(triple)]):
+            return self
+        names = Graph.from_triples(new, entities=self.entities, relations=self.relations)
+        graph = names._changed(names.relations, self.facts)
+        return graph.with_features(self.entity_features, self.relation_features)
 
     def with_features(
         self, entities: ArrayLike | None = None, relations: ArrayLike | None = None
@@ -175,11 +197,17 @@ class Graph:
         return np.column_stack([links[:, 2], links[:, 1] + len(self.relations), links[:, 0]])
 
 
-def _features(kind: str, values: ArrayLike, count: int) -> Features:
+def _numbering(first_names: Iterable[str]) -> dict[str, int]:
+    """Gives a new name the next id."""
+    ids = {name: i for i, name in enumerate(dict.fromkeys(first_names))}
+    return defaultdict(count(len(ids)).__next__, ids)
+
+
+def _features(kind: str, values: ArrayLike, size: int) -> Features:
     table = np.array(values, np.float64)
-    if table.ndim != 2 or len(table) != count or not np.isfinite(table).all():
+    if table.ndim != 2 or len(table) != size or not np.isfinite(table).all():
         raise InputError(
-            f"The {kind} features must be one row of finite numbers for each {kind}, {count} in "
+            f"The {kind} features must be one row of finite numbers for each {kind}, {size} in "
             f"all. These have the shape {table.shape}."
         )
     return table

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
 
+from motif_theory.errors import LimitError
 from motif_theory.graph import Graph, IdTriple, Triple
 from motif_theory.motif import Motif
+
+MAX_SEARCH_STEPS = 5_000_000
 
 Structure = TypeVar("Structure", Graph, Motif)
 _Maps = tuple[dict[int, int], dict[int, int]]
@@ -151,7 +154,7 @@ def _search(
     onto: bool = False,
 ) -> _Maps | None:
     """Backtrack over the facts. ``injective`` speaks of relations, and ``onto`` of facts."""
-    order = _connected_order(source)
+    order, steps = _connected_order(source), 0
     by_head, by_tail = defaultdict(list), defaultdict(list)
     for fact in target:
         by_head[fact[0]].append(fact)
@@ -166,6 +169,12 @@ def _search(
             candidates = by_head[entities[head]]
         elif tail in entities:
             candidates = by_tail[entities[tail]]
+        nonlocal steps
+        if (steps := steps + 1 + len(candidates)) > MAX_SEARCH_STEPS:
+            raise LimitError(
+                f"The search for a homomorphism tried {MAX_SEARCH_STEPS:,} facts, which is the "
+                "limit. Use smaller motifs."
+            )
         for h, r, t in candidates:
             if entities.get(tail, t) != t or (head == tail and h != t):
                 continue

@@ -116,6 +116,14 @@ class Motif:
         """The facts, by name."""
         return [(self.entities[h], self.relations[r], self.entities[t]) for h, r, t in self.facts]
 
+    def to_dict(self) -> dict[str, str | None]:
+        return {"name": self.name, "facts": str(self)}
+
+    def _repr_svg_(self) -> str:
+        from motif_theory.drawing import picture
+
+        return picture(self, "svg").decode()
+
     def named(self, name: str) -> Motif:
         return replace(self, name=name)
 

@@ -35,6 +35,13 @@ def motif_set(source: MotifSetLike) -> MotifSet:
     return tuple(dict.fromkeys(motifs))
 
 
+def label_of(source: MotifSetLike) -> str:
+    """What to call a set: the text that gave it, or else its motifs."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return "+".join(motif.label for motif in motif_set(source)) or "none"
+
+
 def _parse(text: str, files: bool) -> list[Motif]:
     motifs = []
     for term in map(str.strip, text.split("+")):

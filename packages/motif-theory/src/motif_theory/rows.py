@@ -23,7 +23,7 @@ def row_keys(columns: Iterable[Ints]) -> Ints:
     return keys
 
 
-def ranks(keys: Ints) -> Ints:
+def ranks(keys: NDArray[Any]) -> Ints:
     """Number the distinct values from zero, in order. The shape is kept."""
     return np.unique(keys, return_inverse=True)[1]
 
@@ -45,3 +45,10 @@ def number_segments(values: NDArray[Any], lengths: Ints) -> Ints:
     bounds = pairwise([0, *(values.itemsize * np.cumsum(lengths)).tolist()])
     numbers: dict[bytes, int] = {}
     return np.array([numbers.setdefault(data[a:b], len(numbers)) for a, b in bounds], np.int64)
+
+
+def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every pair of an i and a position from ``starts[i]`` up to ``stops[i]``."""
+    counts = stops - starts
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (stops - counts.cumsum())[owners]

@@ -1,4 +1,4 @@
-"""Users' text files, as lines."""
+"""Users' text, on its way in and out."""
 
 import gzip
 import os
@@ -12,12 +12,16 @@ FilePath = str | os.PathLike[str]
 
 
 def read_lines(path: FilePath) -> list[str]:
-    """The lines of a UTF-8 file, which is unpacked first if its name ends in ``.gz``."""
+    return read_text(path).split("\n")
+
+
+def read_text(path: FilePath) -> str:
+    """The text of a UTF-8 file, which is unpacked first if its name ends in ``.gz``."""
     path = Path(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read()
+            text: str = file.read()
     except FileNotFoundError:
         raise InputError(f"{path}: no such file.{nearest_file(path)}") from None
     except UnicodeDecodeError as error:
@@ -28,7 +32,14 @@ def read_lines(path: FilePath) -> list[str]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.")
-    return text.split("\n")
+    return text
+
+
+def printable(text: str) -> str:
+    """Control characters are shown, so that no terminal or viewer obeys them."""
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda c: repr(c[0])[1:-1], text
+    )
 
 
 def nearest_file(path: Path) -> str:

@@ -12,12 +12,15 @@ from motif_theory.rules import KINDS, Rules
 
 
 class RuleEvidence(nn.Module):
-    """An MLP of the confidences, the logit and the query's state, added where any rule fires."""
+    """An MLP of the confidences, the logit and the query's state, added where any rule fires.
+
+    It reads each confidence on two scales, and as a share of the query's highest.
+    """
 
     def __init__(self, motifs: MotifSet, width: int, distinct: bool) -> None:
         super().__init__()
         self.motifs, self.distinct = motifs, distinct
-        self.hidden = nn.Linear(4 * KINDS + 1, width, bias=False)
+        self.hidden = nn.Linear(6 * KINDS + 1, width, bias=False)
         self.query = nn.Linear(width, width)
         self.output = nn.Linear(width, 1)
 
@@ -32,6 +35,12 @@ class RuleEvidence(nn.Module):
     ) -> Tensor:
         found = self.rules(graph).evidence(sources.cpu().numpy(), queries.cpu().numpy())
         items, columns, confidences = found
+        confidences = confidences.reshape(-1, 2 * KINDS)
+        highest, firsts = (
+            np.ones((len(sources), 2 * KINDS), np.float32),
+            np.diff(items, prepend=-1) > 0,
+        )
+        highest[items[firsts]] = np.maximum.reduceat(confidences, np.flatnonzero(firsts)) + 1e-3
         if candidates is not None:
             row_of = np.full((len(sources), len(graph.entities)), -1)
             row_of[items, columns] = np.arange(len(items))
@@ -39,15 +48,22 @@ class RuleEvidence(nn.Module):
             items, columns = np.nonzero(rows >= 0)
             confidences = confidences[rows[items, columns]]
         places = torch.from_numpy(items * logits.shape[1] + columns).to(logits.device)
-        sure = torch.from_numpy(confidences).flatten(1).to(logits)
+        sure, most = (torch.from_numpy(x).to(logits) for x in (confidences, highest[items]))
         before = logits.flatten().index_select(0, places)[:, None]
-        inputs = torch.cat([2 * sure.log1p(), (256 * sure).log1p() / 2, before / 4], dim=1)
+        inputs = torch.cat(
+            [2 * sure.log1p(), (256 * sure).log1p() / 2, 3 * sure / most, before / 4], dim=1
+        )
         bias = self.query(query_states).index_select(0, torch.from_numpy(items).to(logits.device))
         gains = self.output(torch.relu_(torch.addmm(bias, inputs, self.hidden.weight.T)))
         return logits.flatten().index_add(0, places, gains[:, 0]).view_as(logits)
 
     def rules(self, graph: Graph) -> Rules:
         return _rules(graph.with_inverses(), self.motifs, self.distinct)
+
+    def borrow_rules(self, graph: Graph, lender: Graph) -> None:
+        """Apply to a graph the rules that were counted on another with the same relations."""
+        self.rules(lender)
+        weighted_lift.results[graph.with_inverses()] = weighted_lift.results[lender.with_inverses()]
 
 
 @once_per_graph

@@ -64,12 +64,14 @@ class WeightedEncoder(RelationEncoder):
         states = start + self.first(torch.relu_(hidden))
         shares = torch.from_numpy(pairs.shares).to(start)
         for vectors, update in zip(self.pair_vectors, self.updates, strict=True):
-            states = update(states, sparse_product(pairs.index, (shares @ vectors)[None], states))
+            states = update(
+                states, sparse_product(pairs.messages, (shares @ vectors)[None], states)
+            )
         encoded: Tensor = self.output(states)
         return encoded
 
     def inner_rows(self, graph: Graph) -> int:
-        return 4 * _pairs(graph, self.motifs, self.distinct).index.sizes[0]
+        return 4 * _pairs(graph, self.motifs, self.distinct).messages.sizes[0]
 
 
 @once_per_graph
@@ -81,19 +83,19 @@ class _Pairs(NamedTuple):
     """A row for each (sender, receiver) that stand in one hyperedge, sorted.
 
     Each motif and each two of its positions have their columns. ``described`` has the total support
-    and the highest confidences, and a last row of zeros. ``shares`` has the sums of the confidences,
-    as shares of all that the receiver has. ``index`` is (receiver, row, sender).
+    and the highest confidences, and a last row of zeros. ``shares`` has the sums of confidences, as
+    shares of all that the receiver has. ``messages`` are (receiver, row, sender).
     """
 
     keys: Ints
     described: Floats
     shares: np.ndarray
     with_itself: Ints
-    index: SparseIndex
+    messages: SparseIndex
 
     def with_each(self, senders: Ints) -> Ints:
         """The row of each of these senders with every receiver."""
-        count = self.index.sizes[0]
+        count = self.messages.sizes[0]
         return _rows(self.keys, senders[:, None] * count + np.arange(count))
 
 

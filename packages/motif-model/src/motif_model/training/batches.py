@@ -18,6 +18,7 @@ from motif_theory.rows import Ints, rows_among
 _BATCH_STREAM, _SUBGRAPH_STREAM = 1, 2
 # Each subgraph is lifted once for several steps, and several subgraphs take turns.
 _STEPS_ON_A_SUBGRAPH, _SUBGRAPHS_IN_TURN = 4, 16
+_UNANSWERABLE_SHARE = 1 / 8
 
 
 class Batch(NamedTuple):
@@ -25,7 +26,7 @@ class Batch(NamedTuple):
 
     Column 0 of ``candidates`` is the answer, and the rest are negatives. ``is_negative`` is false
     for a query that every entity answers. For the softmax loss, ``candidates`` has the answer alone
-    and ``is_negative`` a column for every entity.
+    or -1 for none, and ``is_negative`` a column for every entity.
     """
 
     graph: Graph
@@ -33,6 +34,14 @@ class Batch(NamedTuple):
     queries: Ints
     candidates: Ints
     is_negative: np.ndarray
+
+
+def _unanswerable(links: Ints, graph: Graph, heads: bool, random: np.random.Generator) -> None:
+    """Replace some links by queries that have no hidden answer: half of them have a known one."""
+    for row in np.flatnonzero(random.random(len(links)) < _UNANSWERABLE_SHARE * bool(len(graph))):
+        facts = graph.facts[random.integers(len(graph), size=2)]
+        one, other = random.permutation(graph.both_ways(facts) if heads else facts)[:2]
+        links[row] = (one if random.random() < 0.5 else other)[0], one[1], -1
 
 
 class _Lesson(NamedTuple):
@@ -65,6 +74,8 @@ class Batches:
             facts, graph, known = lesson
         asks_head = self.heads & (2 * np.arange(size) + step % 2 >= size)
         links = np.where(asks_head[:, None], graph.inverted(facts), facts)
+        if settings.loss == "softmax":
+            _unanswerable(links, graph, self.heads, random)
         links = links[np.argsort(links[:, 1], kind="stable")]  # neighbours then share their work
 
         rows, answers = known(links)

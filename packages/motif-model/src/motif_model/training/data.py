@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motif_model.evaluation import known_ids, with_names_of
+from motif_model.evaluation import known_ids
 from motif_model.ranking import KnownAnswers
 from motif_model.training.settings import TrainingSettings
 from motif_theory import Graph, InputError
@@ -47,7 +47,7 @@ class Split:
             validation = Graph(
                 context.entities, context.relations, _held_out(context, random, settings)
             ).triples()
-        context = with_names_of(context, validation)
+        context = context.with_names_of(validation)
         held_out = random.permutation(context.ids(validation))
         context, graph = context.without(held_out), graph.without(known_ids(graph, validation))
         if not (len(graph) and len(held_out)):

@@ -30,16 +30,15 @@ def adversarial_loss(logits: Tensor, has_negatives: Tensor, temperature: float) 
     return (softplus(-logits[:, 0]) + on_negatives * has_negatives) / 2
 
 
-def softmax_loss(
-    logits: Tensor, answers: Tensor, is_negative: Tensor, temperature: float
-) -> Tensor:
-    """Each row's cross-entropy among the answer and all negatives. A tenth of the adversarial loss
-    is added, since a softmax alone would leave the logits of two queries incomparable.
+def softmax_loss(logits: Tensor, answers: Tensor, is_negative: Tensor) -> Tensor:
+    """Each row's cross-entropy among its answer, all negatives, and "no answer" with the logit 0.
+
+    That last choice makes the logits of different queries comparable.
     """
-    rivals = logits.masked_fill(~is_negative, -1e4)
-    ranked = torch.cat([logits.gather(1, answers), rivals], dim=1)
-    anchor = adversarial_loss(ranked, is_negative.any(dim=1), temperature)
-    return ranked.logsumexp(dim=1) - ranked[:, 0] + anchor / 10
+    own = torch.where(answers < 0, 0, logits.gather(1, answers.clamp(min=0)))
+    none = torch.zeros_like(own).masked_fill(answers < 0, -math.inf)
+    choices = torch.cat([own, none, logits.masked_fill(~is_negative, -math.inf)], dim=1)
+    return choices.logsumexp(dim=1) - own[:, 0]
 
 
 class Gradients:
@@ -80,13 +79,13 @@ class Gradients:
         )
         seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
         with dropout_seed(int(seed), self.model.device):
-            model, temperature = self.replica or self.model, self.settings.temperature
+            model = self.replica or self.model
             if self.settings.loss == "softmax":
                 logits = model(batch.graph, sources, queries)
-                losses = softmax_loss(logits, candidates, is_negative, temperature)
+                losses = softmax_loss(logits, candidates, is_negative)
             else:
                 logits = model(batch.graph, sources, queries, candidates)
-                losses = adversarial_loss(logits, is_negative, temperature)
+                losses = adversarial_loss(logits, is_negative, self.settings.temperature)
         return losses.sum() / self.settings.batch_size
 
     def _backward(self, batch: Batch, step: int, rows: Ints, last: bool) -> Tensor:

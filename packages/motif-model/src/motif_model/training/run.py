@@ -25,6 +25,7 @@ from motif_model.training.settings import TrainingSettings
 from motif_model.training.state import TrainingState
 from motif_theory import InputError
 from motif_theory.errors import suggestion
+from motif_theory.motif_sets import label_of
 from motif_theory.text import FilePath
 
 Read = TypeVar("Read")
@@ -46,7 +47,7 @@ def train(
     *,
     validation: GraphLike | Sequence[GraphLike | None] | None = None,
     validation_graphs: GraphLike | Sequence[GraphLike | None] | None = None,
-    init: ModelLike | None = None,
+    init: ModelLike = None,
     resume: bool = False,
     device: str | torch.device | None = None,
     progress: TrainingProgress | None = None,
@@ -127,7 +128,7 @@ def _sorted_out(choices: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]
 
 
 def _started(
-    choices: dict[str, Any], init: ModelLike | None, settings: TrainingSettings, splits: list[Split]
+    choices: dict[str, Any], init: ModelLike, settings: TrainingSettings, splits: list[Split]
 ) -> TrainingState:
     if init is None:
         model = MotifModel.seeded(ModelConfig(**choices), settings.seed)
@@ -155,7 +156,7 @@ def _require_same(actual: object, asked: dict[str, Any], owner: str) -> None:
     for name, new in asked.items():
         if (old := getattr(actual, name)) != new:
             if name == "motifs":
-                old, new = ("+".join(m.label for m in motifs) or "none" for motifs in (old, new))
+                old, new = label_of(old), label_of(new)
             raise InputError(f"{name} is {old} for {owner}, and cannot become {new}.")
 
 

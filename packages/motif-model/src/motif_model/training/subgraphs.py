@@ -49,7 +49,7 @@ def _snowball(
     fan_out: int,
     random: np.random.Generator,
 ) -> np.ndarray:
-    """Each new entity tries ``fan_out`` of its facts. Where none is new, a random fact seeds more."""
+    """Each new entity tries ``fan_out`` of its facts. Random facts seed it, and reseed it."""
     pointers, facts = _by_head(graph)
     inside, frontier = np.zeros(len(graph.entities), np.bool_), np.empty(0, np.int64)
     for _ in range(size):

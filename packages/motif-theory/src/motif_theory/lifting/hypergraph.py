@@ -34,10 +34,10 @@ class Hyperedges:
     def __len__(self) -> int:
         return int(np.bitwise_count(self.endings).sum())
 
-    def tuples(self) -> Ints:
-        """One row of relation ids for each hyperedge, sorted."""
-        rows, members = set_members(self.endings)
-        return np.column_stack([self.prefixes[rows], members])
+    def tuples(self, most: int | None = None) -> Ints:
+        """One row of relation ids for each hyperedge, sorted, or for the first ``most``."""
+        rows, members = set_members(self.endings[:most])
+        return np.column_stack([self.prefixes[rows], members])[:most]
 
 
 @dataclass(frozen=True, eq=False)

@@ -228,4 +228,5 @@ def compiled_join_rows() -> Callable[..., Result]:
         # These allocate nothing, and counting references would cost more than their work.
         register_jitable(_nrt=False, forceinline=True)(helper)
     register_jitable(_doubled)
-    return kernel(join_rows)
+    compiled: Callable[..., Result] = kernel(join_rows)
+    return compiled

@@ -15,7 +15,7 @@ from motif_theory.refinement.witness import Witness
 
 SINGLE_FACT = Motif.parse("a(x,y)")
 
-_RELATIONS = {
+RELATIONS: dict[tuple[bool | None, bool | None], str] = {
     (True, True): "equivalent",
     (True, False): "first-stronger",
     (False, True): "second-stronger",
@@ -154,7 +154,7 @@ class Comparison:
     def relation(self) -> str:
         """equivalent, first-stronger, second-stronger, incomparable or unknown."""
         forward, backward = self.first_refines_second.holds, self.second_refines_first.holds
-        return "unknown" if forward is None or backward is None else _RELATIONS[forward, backward]
+        return RELATIONS.get((forward, backward), "unknown")
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -36,6 +36,18 @@ class Witness:
             "links": [list(link) for link in self.links],
         }
 
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Witness:
+        first, second = map(tuple, saved["links"])
+        return cls(
+            Graph.from_triples(saved["facts"], relations=saved["relations"]), (first, second)
+        )
+
+    def _repr_svg_(self) -> str:
+        from motif_theory.drawing import picture
+
+        return picture(self, "svg").decode()
+
 
 # A copy of a motif on fresh entities, with the number that each of its relations takes.
 Placement = tuple[Motif, Sequence[int]]

@@ -1,26 +1,21 @@
-"""The ``motif-bench`` command."""
+"""The command for the synthetic experiment."""
 
 from typing import Annotated
 
 import typer
 
+from motif_bench.cli.options import Seeds
 from motif_bench.connecthub_data import GRAPH_COUNTS, split
 from motif_model.progress import progress_bar
-from motif_theory.commands import CommandLine, JsonFlag, print_json, print_table
-
-app = CommandLine("Regenerate the tables of the MOTIF paper.")
+from motif_theory.commands import JsonFlag, print_json, print_table
 
 
-@app.command()
 def connecthub(
     ks: Annotated[
         list[int] | None,
         typer.Option("--k", min=2, max=6, help="A column of the table. [default: all]"),
     ] = None,
-    seeds: Annotated[
-        list[int] | None,
-        typer.Option("--seed", min=0, max=2**63 - 1, help="Repeat it for several. [default: 0]"),
-    ] = None,
+    seeds: Seeds = None,
     distinct: Annotated[
         bool,
         typer.Option("--distinct/--repeats", help="The distinct lift, or that of Definition 4.1."),

@@ -1,0 +1,100 @@
+"""What further motifs would gain on one graph, and what they would cost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from motif_theory.colouring import colour_relations
+from motif_theory.errors import LimitError
+from motif_theory.graph import Graph
+from motif_theory.lifting import Lift, lift
+from motif_theory.motif_sets import MotifSetLike, label_of, motif_set
+from motif_theory.rows import Ints
+
+CANDIDATES = ("para", "loop", "triangle", "3-star", "path3")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What adding some motifs does. ``refusal`` says why the rest could not be found out.
+
+    ``gain`` is how many more classes the relations fall into before any is marked as the query, and
+    ``most_for_a_query`` is the largest such gain for any query relation.
+    """
+
+    motifs: str
+    gain: int | None = None
+    most_for_a_query: int | None = None
+    hyperedges: int | None = None
+    bytes: int | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The ``relations``, inverse ones included, fall into ``classes`` under the ``base`` set."""
+
+    base: str
+    relations: int
+    classes: int
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def best(self) -> Candidate | None:
+        """The candidate that gains most, and of equals the cheapest. None if none gains."""
+        gaining = [c for c in self.candidates if c.gain or c.most_for_a_query]
+        return max(
+            gaining, key=lambda c: (c.gain, c.most_for_a_query, -(c.hyperedges or 0)), default=None
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "best": self.best and self.best.motifs}
+
+
+def advise(
+    graph: Graph,
+    candidates: Iterable[MotifSetLike] = CANDIDATES,
+    *,
+    base: MotifSetLike = "ultra",
+    inverses: bool = True,
+) -> Advice:
+    """Add each candidate to ``base`` in turn, and colour the graph's relations.
+
+    >>> graph = Graph.from_triples(map(tuple, "xay xby ucv udw tcw tdv".split()))
+    >>> advise(graph, ["loop", "para"], inverses=False).best
+    Candidate(motifs='para', gain=1, most_for_a_query=0, hyperedges=6, bytes=64, refusal=None)
+    """
+    graph, given = graph.with_inverses() if inverses else graph, motif_set(base)
+    sets = {
+        label_of(c): motif_set(c)
+        for c in ([candidates] if isinstance(candidates, str) else candidates)
+    }
+    known = lift(graph, given)
+    (unmarked,) = colour_relations(known, np.array([-1]))
+    # Marking a relation that has a colour of its own changes nothing.
+    tied = np.bincount(unmarked)[unmarked] > 1
+    queries = np.append(-1, np.flatnonzero(tied))
+    before = _classes(known, queries)
+
+    def tried(name: str) -> Candidate:
+        try:
+            added = lift(graph, [motif for motif in sets[name] if motif not in given])
+            both = Lift(known.relations, known.hyperedges + added.hyperedges)
+            gains = (_classes(both, queries) if tied.any() else before) - before
+        except LimitError as error:
+            return Candidate(name, refusal=str(error))
+        size = sum(edges.prefixes.nbytes + edges.endings.nbytes for edges in added.hyperedges)
+        return Candidate(
+            name, int(gains[0]), int(gains[int(tied.all()) :].max(initial=0)), len(added), size
+        )
+
+    return Advice(label_of(base), len(graph.relations), int(before[0]), tuple(map(tried, sets)))
+
+
+def _classes(hypergraph: Lift, queries: Ints) -> Ints:
+    # One at a time, since colours need not be compared between queries.
+    return np.array([len(np.unique(colour_relations(hypergraph, q[None]))) for q in queries])

@@ -1,0 +1,100 @@
+"""The colours of relations given a query, and from them those of links.
+
+Colours are exact numbers. They can be compared within one call only.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from motif_theory.colouring.refining import Edges, check_size, refine
+from motif_theory.errors import InputError
+from motif_theory.graph import Graph
+from motif_theory.lifting import Hyperedges, Lift, lift
+from motif_theory.motif_sets import MotifSetLike
+from motif_theory.rows import Ints, ranks, row_keys
+
+
+def colour_relations(hypergraph: Lift, queries: Ints, rounds: int | None = None) -> Ints:
+    """Stage one: entry ``[i, r]`` is the colour of relation r given the relation ``queries[i]``.
+
+    The query -1 marks no relation.
+    """
+    check_message_count(hypergraph, 1)
+    start = np.asarray(queries)[:, None] == np.arange(len(hypergraph.relations))
+    return refine(start.astype(np.int64), list(map(_edges, hypergraph.hyperedges)), rounds)
+
+
+def colour_links(
+    graph: Graph,
+    motifs: MotifSetLike,
+    links: Iterable[Sequence[str]],
+    *,
+    inverses: bool = False,
+    distinct: bool = False,
+    weighted: bool = False,
+    rules: bool = False,
+    relation_rounds: int | None = None,
+    entity_rounds: int | None = None,
+) -> list[int]:
+    """A colour for each link ``(head, relation, tail)``, which need not be a fact.
+
+    Each stage runs to its fixed point unless it is given a number of rounds. With ``rules``, links
+    of one colour also have the same evidence from the graph's rules.
+
+    >>> graph = Graph.from_triples([("x", "r", "y"), ("x", "r", "z"), ("z", "s", "w")])
+    >>> colour_links(graph, "ultra", [("x", "s", "y"), ("x", "s", "z"), ("x", "s", "w")])
+    [0, 0, 1]
+    """
+    if min(relation_rounds or 0, entity_rounds or 0) < 0:
+        raise InputError("A number of rounds cannot be negative.")
+    graph = graph.with_inverses() if inverses else graph
+    sources, relations, targets = graph.ids(links).T
+    # Stage two colours one copy of the entities for each pair of a query relation and a source.
+    _, leaders, copy_of_link = np.unique(
+        row_keys([relations, sources]), return_index=True, return_inverse=True
+    )
+    entity_count = len(graph.entities)
+    check_size(len(leaders) * (entity_count + len(graph.relations)))
+    queries, query_of_link = np.unique(relations, return_inverse=True)
+    hypergraph = lift(graph, motifs, distinct=distinct, weighted=weighted)
+    given_query = colour_relations(hypergraph, queries, relation_rounds)
+
+    own_colours = given_query[query_of_link, relations]
+    start = np.zeros((len(leaders), entity_count), np.int64)
+    start[np.arange(len(leaders)), sources[leaders]] = 1 + own_colours[leaders]
+    # The relations follow the entities, as nodes that hear nothing.
+    start = np.hstack([2 * start, 2 * given_query[query_of_link[leaders]] + 1])
+    facts = Edges(
+        graph.facts + np.array([0, entity_count, 0]), np.zeros(len(graph), np.int64), first=2
+    )
+    entity_colours = refine(start, [facts], entity_rounds)[copy_of_link, targets]
+
+    parts = [entity_colours.tolist(), own_colours.tolist()]
+    if rules:
+        from motif_theory.rules import RULE_MOTIFS, Rules
+
+        known = Rules.of(graph, lift(graph, RULE_MOTIFS, distinct=distinct, weighted=True))
+        copies, entities, confidences = known.evidence(sources[leaders], relations[leaders])
+        evidence = dict(
+            zip(zip(copies, entities, strict=True), map(bytes, confidences), strict=True)
+        )
+        parts.append(list(map(evidence.get, zip(copy_of_link, targets, strict=True))))
+    numbers: dict[tuple[object, ...], int] = {}
+    return [numbers.setdefault(colour, len(numbers)) for colour in zip(*parts, strict=True)]
+
+
+def check_message_count(hypergraph: Lift, copies: int) -> None:
+    """Refuse a hypergraph whose messages are too many to list that many times over."""
+    check_size(copies * sum(len(edges) * edges.motif.arity for edges in hypergraph.hyperedges))
+
+
+def _edges(hyperedges: Hyperedges) -> Edges:
+    """A weighted hyperedge is labelled with its weights, and with which relations it repeats."""
+    tuples = hyperedges.tuples()
+    if not hyperedges.weights:
+        return Edges(tuples, np.zeros(len(tuples), np.int64))
+    support, confidences = hyperedges.weights
+    repeats = [one == other for one, other in combinations(tuples.T, 2)]
+    return Edges(tuples, ranks(row_keys(map(ranks, [support, *confidences.T, *repeats]))))

@@ -1,0 +1,83 @@
+"""What follows from refinement: the least part of a set that does its work, and orders of sets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+from motif_theory.motif_sets import MotifSet, MotifSetLike, label_of, motif_set
+from motif_theory.refinement.cover import find_cover
+from motif_theory.refinement.decide import refines
+from motif_theory.refinement.verdict import Finding
+
+
+@dataclass(frozen=True)
+class Minimized:
+    """The motifs that are ``kept`` refine each one that was ``dropped``, by its finding."""
+
+    kept: MotifSet
+    dropped: tuple[Finding, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kept": [motif.to_dict() for motif in self.kept],
+            "dropped": [finding.to_dict() for finding in self.dropped],
+        }
+
+
+def minimize(motifs: MotifSetLike, inverses: bool = False) -> Minimized:
+    """Drop each motif that the others provably refine. Of equivalent ones, the smallest stays.
+
+    >>> [motif.label for motif in minimize("ultra + a(x,y)").kept]
+    ['h2h', 't2t', 'h2t']
+    """
+    everything = kept = motif_set(motifs)
+    for motif in sorted(everything, key=lambda motif: len(motif.facts))[::-1]:
+        others = tuple(other for other in kept if other != motif)
+        if find_cover(others, motif, inverses):
+            kept = others
+    dropped = [motif for motif in everything if motif not in kept]
+    return Minimized(kept, refines(kept, dropped, inverses).findings)
+
+
+@dataclass(frozen=True)
+class Order:
+    """A Hasse diagram. Each of the ``classes`` has equivalent sets, and the weakest come first.
+
+    In ``edges``, a pair (i, j) says that class j refines class i, with no class between them.
+    ``unknown`` has the pairs of sets for which it is open whether the first refines the second.
+    """
+
+    classes: tuple[tuple[str, ...], ...]
+    edges: tuple[tuple[int, int], ...]
+    unknown: tuple[tuple[str, str], ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: list(map(list, rows)) for key, rows in vars(self).items()}
+
+    def _repr_svg_(self) -> str:
+        from motif_theory.drawing import picture
+
+        return picture(self, "svg").decode()
+
+
+def order(sets: Iterable[MotifSetLike], inverses: bool = False) -> Order:
+    """Order motif sets by their expressive power.
+
+    >>> order(["path3", "ultra", "h2h", "path2"])
+    Order(classes=(('h2h',), ('ultra', 'path2'), ('path3',)), edges=((0, 1), (1, 2)), unknown=())
+    """
+    named = {label_of(motifs): motif_set(motifs) for motifs in sets}
+    holds = {(a, b): refines(named[a], named[b], inverses).holds for a, b in permutations(named, 2)}
+    refined = {a: frozenset(b for b in named if a == b or holds[a, b]) for a in named}
+    levels = sorted(dict.fromkeys(refined.values()), key=len)
+    edges = [
+        (i, j)
+        for j, upper in enumerate(levels)
+        for i, lower in enumerate(levels)
+        if lower < upper and not any(lower < middle < upper for middle in levels)
+    ]
+    classes = [tuple(name for name in named if refined[name] == level) for level in levels]
+    return Order(tuple(classes), tuple(edges), tuple(p for p in holds if holds[p] is None))

@@ -1,0 +1,66 @@
+"""Whether a motif set tells two links of a graph apart, and how deep a model must be for it."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from motif_theory.colouring import colour_links
+from motif_theory.graph import Graph
+from motif_theory.motif_sets import MotifSetLike, motif_set
+
+
+class Separation(NamedTuple):
+    """The fewest rounds of stage one that suffice, and with those the fewest of stage two."""
+
+    separated: bool
+    relation_rounds: int | None = None
+    entity_rounds: int | None = None
+
+    def __bool__(self) -> bool:
+        return self.separated
+
+
+def separate(
+    graph: Graph,
+    motifs: MotifSetLike,
+    first: Sequence[str],
+    second: Sequence[str],
+    *,
+    inverses: bool = False,
+    distinct: bool = False,
+    weighted: bool = False,
+) -> Separation:
+    """Colour two links ``(head, relation, tail)``, which need not be facts.
+
+    >>> chain = Graph.from_triples((str(i), "r", str(i + 1)) for i in range(8))
+    >>> separate(chain, "ultra", ("0", "r", "4"), ("0", "r", "5"))
+    Separation(separated=True, relation_rounds=0, entity_rounds=4)
+    """
+    chosen, options = (
+        motif_set(motifs),
+        {"inverses": inverses, "distinct": distinct, "weighted": weighted},
+    )
+
+    def apart(relation_rounds: int | None, entity_rounds: int | None) -> bool:
+        links = first, second
+        colours = colour_links(
+            graph,
+            chosen,
+            links,
+            relation_rounds=relation_rounds,
+            entity_rounds=entity_rounds,
+            **options,
+        )
+        return colours[0] != colours[1]
+
+    if not apart(None, None):
+        return Separation(False)
+    relation_rounds = _least(lambda rounds: apart(rounds, None))
+    return Separation(True, relation_rounds, _least(lambda rounds: apart(relation_rounds, rounds)))
+
+
+def _least(suffices: Callable[[int], bool]) -> int:
+    low = high = 0
+    while not suffices(high):
+        low, high = high + 1, 2 * high + 1
+    return bisect_left(range(high), True, low, key=suffices)
