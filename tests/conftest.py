@@ -27,9 +27,7 @@ def shared():
 def datasets(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("datasets")
     with tarfile.open(shared / "datasets.tar.xz") as archive:
-        for member in archive:
-            if {"FB15k237", "FB-v1", "WN-v1"} & set(Path(member.name).parts):
-                archive.extract(member, folder, filter="data")
+        archive.extractall(folder, filter="data")
     return folder
 
 

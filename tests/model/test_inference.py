@@ -19,9 +19,10 @@ def small_model(**options):
     "options",
     [
         {"width": 64},
-        {"width": 80, "flow": "tail-to-head"},
+        {"width": 32, "flow": "tail-to-head"},
         {"message": "add", "inverses": False},
         {"entity_layers": 1},
+        {"motifs": "para+triangle", "relation_encoder": "weighted", "degrees": True, "rules": True},
     ],
 )
 @pytest.mark.parametrize("source_count", [1, 60], ids=["every row", "twins"])

@@ -46,12 +46,12 @@ def test_evaluate(run):
     [
         ("predict graph.tsv --head 07 --relation in --model model", "Did you mean '007'?"),
         ("predict graph.tsv --head 007 --relation vists --model model", "Did you mean 'visits'?"),
-        ("predict graph.tsv --relation in --model model", "Give --head"),
+        ("predict graph.tsv --relation in --model model", "Give two of"),
         ("predict graph.tsv --head 007 --relation in --model modl", "Did you mean 'model'?"),
         ("predict graph.tsv --head 007 --relation in --model graph.tsv", "graph.tsv: "),
         ("predict graph.tsv --head 007 --relation in --model model --device gpu", "'gpu' cannot"),
         ("evaluate graph.tsv broken.tsv --model model", "broken.tsv, line 4: found 2 cells"),
-        ("evaluate graph.tsv targets.csv", "Give --model"),
+        ("predict graph.tsv --queries targets.csv", "(007, in, [bold]US) does not"),
     ],
 )
 def test_bad_input_is_one_message(run, command, message):

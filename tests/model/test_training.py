@@ -11,12 +11,13 @@ from motif_model import ModelConfig, MotifModel, evaluate, load_model, train
 from motif_model.distributed import Processes
 from motif_model.encoders import layered, ultra
 from motif_model.encoders.entity import EntityEncoder
+from motif_model.encoders.weighted import weighted_lift
 from motif_model.training import folder as run_folder
 from motif_model.training import gradients, loop
 from motif_model.training.batches import Batches
 from motif_model.training.data import Split
 from motif_model.training.settings import TrainingSettings
-from motif_theory import Graph, InputError, lift
+from motif_theory import Graph, InputError, lift, motif_set
 from oracles import random_graph
 
 GRAPH = random_graph(30, 3, 120)
@@ -127,6 +128,56 @@ def test_the_loss_is_the_recipe():
     expected = (math.log(1 + math.exp(-2)) + math.log(2) / 4 + 3 * math.log(4) / 4) / 2
     assert loss.item() == pytest.approx(expected)
     assert torch.autograd.grad(loss, logits)[0][0, 1].item() == pytest.approx(1 / 4 / 2 / 2)
+
+
+def test_the_softmax_loss_has_a_choice_of_no_answer():
+    logits = torch.tensor([[1.0, 2.0, 9.0]] * 2, requires_grad=True)
+    is_negative = torch.tensor([[False, True, False], [False, False, False]])
+    losses = gradients.softmax_loss(logits, torch.tensor([[0], [-1]]), is_negative)
+    assert losses.tolist() == pytest.approx([math.log(1 + math.e + math.e**2) - 1, 0])
+    assert torch.autograd.grad(losses.sum(), logits)[0].isfinite().all()
+
+
+def test_subgraphs_hide_their_answers_from_the_weights_too():
+    graph = random_graph(400, 6, 3000)
+    settings = TrainingSettings(subgraph_entities=200, loss="softmax")
+    batches, sizes = Batches([Split.of("graph", graph, settings)], settings, heads=True), set()
+    for step in range(0, 130, 7):
+        visible, sources, queries, answers, is_negative = batches[step]
+        links = np.column_stack([sources, queries, answers])[answers[:, 0] >= 0]
+        both = visible.with_inverses()
+        assert set(visible.triples()) <= set(graph.triples())
+        assert set(both.triples(links)) <= set(graph.with_inverses().triples()) - set(
+            both.triples()
+        )
+        assert not is_negative[answers[:, 0] >= 0, links[:, 2]].any()
+        (pairs,) = weighted_lift(both, motif_set("para"), False).hyperedges
+        assert pairs.weights.support[np.equal(*pairs.tuples().T)].sum() == 2 * len(visible)
+        sizes.add(len(visible.entities))
+    assert 2 * min(sizes) < max(sizes) <= 200
+
+
+def test_the_default_recipe_learns_a_rule_and_resumes_to_the_bit(tmp_path):
+    facts = [fact for part in family(200, seed=0) for fact in part]
+    options = {
+        "architecture": "weighted",
+        "loss": "softmax",
+        "decay": True,
+        "subgraph_entities": 150,
+    }
+    options |= {"steps": 40, "learning_rate": 0.01, "validate_every": 10, **SMALL}
+    train(facts, tmp_path / "whole", **options)
+
+    def interrupt(step, *_):
+        if step == 25:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(facts, tmp_path / "broken", progress=interrupt, **options)
+    train(facts, tmp_path / "broken", resume=True, **options)
+    assert outputs(tmp_path / "whole") == outputs(tmp_path / "broken")
+    one_way, way_back = family(120, seed=1)
+    assert evaluate(one_way + way_back[20:], way_back[:20], model=tmp_path / "whole").mrr > 0.8
 
 
 def test_validation_facts_leave_the_graph_but_their_names_stay():

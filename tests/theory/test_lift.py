@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from motif_theory import Graph, LimitError, Motif, lift, motif_set, read_graph, strategies
 from motif_theory.lifting import kernel, tables
+from motif_theory.lifting.triangles import on_triangles
 from oracles import evaluations, random_graph, weights
 
 
@@ -20,6 +21,7 @@ def assert_lift_is_right(graph, motifs, distinct=False):
 @pytest.fixture(params=["compiled", "interpreted"])
 def either_kernel(request, monkeypatch):
     monkeypatch.setattr(tables, "_interpreted_steps_left", 0)
+    monkeypatch.setattr(tables, "_FACTS_WORTH_SIFTING", int(request.param == "interpreted") * 10**6)
     if request.param == "interpreted":
         monkeypatch.setattr(kernel, "compiled_join_rows", lambda: kernel.join_rows)
 
@@ -39,6 +41,14 @@ def test_weights_equal_brute_force(graph, motif, distinct, inverses):
         assert list(map(tuple, edges.tuples().tolist())) == tuples
         for row, support, confidences in list(zip(tuples, *edges.weights, strict=True))[::7]:
             assert (support, *confidences) == weights(edges.motif, graph, row)
+
+
+@pytest.mark.parametrize("motifs", ["triangle", "a(x,y), b(y,z), a(z,x), c(z,w)"])
+def test_facts_on_no_triangle_are_sifted_out(motifs, monkeypatch):
+    monkeypatch.setattr(tables, "_FACTS_WORTH_SIFTING", 0)
+    graph = random_graph(60, 30, 170)
+    assert 0.1 < on_triangles(graph.facts, 60).mean() < 0.9
+    assert_lift_is_right(graph, motifs)
 
 
 def test_counts_survive_a_growing_table():
@@ -81,6 +91,13 @@ def test_a_lift_past_the_limit_names_its_motif(monkeypatch, motif):
     monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 2**20)
     with pytest.raises(LimitError, match=r"lift of (5-star|big) is too large"):
         lift(random_graph(3, 40, 400), f"h2h+{motif}")
+
+
+def test_a_cycle_with_too_many_matches_is_refused_from_a_sample(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_STEPS", 2**22)
+    monkeypatch.setattr(tables, "_run", None)
+    with pytest.raises(LimitError, match=r"triangle is too large: it takes more than 4,194,304"):
+        lift(random_graph(30, 40, 20_000), "triangle", weighted=True)
 
 
 def test_a_refusal_estimates_the_size():

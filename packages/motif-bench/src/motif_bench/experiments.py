@@ -90,7 +90,10 @@ class Bench:
         name, _, identity = self._pretraining(mixture, recipe)
         out = out or self.store.model_folder(Run("pretrain", "", "", name, "", seed, identity))
         if out not in self._pretrained:
-            choices: dict[str, Any] = recipe | {"steps": identity["pretraining"]["steps"], "seed": seed}
+            choices: dict[str, Any] = recipe | {
+                "steps": identity["pretraining"]["steps"],
+                "seed": seed,
+            }
             count, shares = choices.pop("rule_graphs", 0), choices.pop("share_of", {})
             more = {GENERATED: rule_graphs(count, seed)} if count else {}
             if shares.keys() >= {*(names := [*identity["pretraining"]["mixture"], *more])}:

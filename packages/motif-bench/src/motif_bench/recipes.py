@@ -22,8 +22,8 @@ RECIPES: dict[str, dict[str, Any]] = {
     "default": {
         **_ON_SUBGRAPHS,
         "architecture": "weighted",
-        "steps": 20_000,
-        "learning_rate": 5e-3,
+        "steps": 18_000,
+        "learning_rate": 3e-3,
         "subgraph_entities": 8000,
         "validation_facts": 100,
         "rule_graphs": 200,

@@ -84,7 +84,7 @@ def environment(device: Any) -> dict[str, Any]:
     from motif_model import hardware, versions
 
     return {
-        "date": datetime.now(UTC).isoformat(timespec="seconds"),
+        "date": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "versions": {"motif-bench": version("motif-bench"), **versions()},
         "hardware": f"{hardware(device)}, {os.cpu_count()} cores",
         "threads": torch.get_num_threads(),

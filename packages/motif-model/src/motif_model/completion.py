@@ -50,7 +50,10 @@ def default_queries(graph: Graph) -> int:
 
 
 def _likely_queries(graph: Graph, relations: list[int], most: int) -> Ints:
-    """Pairs (head, relation), by how often the head's other relations go with that one."""
+    """Pairs (head, relation), by how often the head's other relations go with that one.
+
+    A head that has an answer counts as far as the relation's heads have further ones.
+    """
     count = len(graph.entities)
     if count * len(relations) <= most:
         return np.column_stack(
@@ -61,11 +64,14 @@ def _likely_queries(graph: Graph, relations: list[int], most: int) -> Ints:
     assert edges.weights
     (given, implied), sure = edges.tuples().T, edges.weights.confidences[:, 1]
     heads, had = both.facts[first_occurrences(both.facts[:, :2]), :2].T
+    sizes = np.bincount(graph.facts[:, 1], minlength=len(graph.relations))
     queries, fits = np.empty((0, 2), np.int64), np.empty(0)
     for relation in relations:
         by_relation, fit = np.zeros(len(both.relations)), np.zeros(count)
         by_relation[given[implied == relation]] = sure[implied == relation]
         np.maximum.at(fit, heads, by_relation[had])
+        answered = heads[had == relation]
+        fit[answered] *= 1 - len(answered) / max(sizes[relation], 1)
         queries = np.concatenate(
             [queries, np.column_stack([np.arange(count), np.full(count, relation)])]
         )

@@ -40,9 +40,15 @@ def sparse_product(index: SparseIndex, a: Tensor, b: Tensor) -> Tensor:
     orders: list[Tensor | None] = [None] * 9
     for axis in sorted_axes:
         orders[3 * axis : 3 * axis + 3] = index.rotated(axis).by_row(a.device)
-    operands = a.to(dtype), b.to(dtype)
-    product: Tensor = torch.ops.motif.sparse_product(*operands, backend, index.sizes[0], *orders)
+    call = torch.ops.motif.sparse_product if torch.compiler.is_compiling() else _directly
+    product: Tensor = call(a.to(dtype), b.to(dtype), backend, index.sizes[0], *orders)
     return product
+
+
+def _directly(a: Tensor, b: Tensor, *rest: Any) -> Any:
+    """The operator without the dispatcher, which costs more than a small product."""
+    differentiated = torch.is_grad_enabled() and (a.requires_grad or b.requires_grad)
+    return (_Direct.apply if differentiated else _compute)(a, b, *rest)
 
 
 def _allocate(a: Tensor, b: Tensor, backend: str, rows: int, *orders: Tensor | None) -> Tensor:
@@ -66,7 +72,7 @@ def _compute(a: Tensor, b: Tensor, backend: str, rows: int, *orders: Any) -> Ten
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     a, b, ctx.backend, _, *orders = inputs
-    ctx.shapes = a.shape, b.shape
+    ctx.shapes, ctx.call = (a.shape, b.shape), torch.ops.motif.sparse_product
     ctx.save_for_backward(a if b.requires_grad else None, b if a.requires_grad else None, *orders)
 
 
@@ -78,10 +84,20 @@ def _gradients(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
             return None
         rotated = orders[3 * steps :] + orders[: 3 * steps]
         batch, rows, _ = ctx.shapes[steps - 1]
-        result: Tensor = torch.ops.motif.sparse_product(first, second, ctx.backend, rows, *rotated)
+        result: Tensor = ctx.call(first, second, ctx.backend, rows, *rotated)
         return result if result.shape[0] == batch else result.sum(0, keepdim=True)
 
     return onto(1, b, grad), onto(2, grad, a), *[None] * (2 + len(orders))
+
+
+class _Direct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, *inputs: Any) -> Tensor:
+        _remember(ctx, inputs, output := _compute(*inputs))
+        ctx.call = _directly
+        return output
+
+    backward = staticmethod(_gradients)
 
 
 # The index comes in up to three orders. As a `Tensor[]` it would cost more than a small product.

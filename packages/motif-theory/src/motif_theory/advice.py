@@ -87,7 +87,7 @@ def advise(
             gains = (_classes(both, queries) if tied.any() else before) - before
         except LimitError as error:
             return Candidate(name, refusal=str(error))
-        size = sum(edges.prefixes.nbytes + edges.endings.nbytes for edges in added.hyperedges)
+        size = sum(edges.nbytes for edges in added.hyperedges)
         return Candidate(
             name, int(gains[0]), int(gains[int(tied.all()) :].max(initial=0)), len(added), size
         )

@@ -27,7 +27,7 @@ def scatter_product(
     out: Tensor, a: Tensor, b: Tensor, pointers: Tensor, out_rows: Tensor, b_rows: Tensor
 ) -> None:
     """The same product from an index that is sorted by the rows of ``a``, on one thread."""
-    tensors = out.zero_(), a, b, pointers, out_rows, b_rows
+    tensors = out, a, b, pointers, out_rows, b_rows
     _scatter(*(tensor.detach().numpy() for tensor in tensors))
 
 
@@ -116,6 +116,7 @@ def _scatter(
 ) -> None:
     index = pointers, out_rows, b_rows
     for item in range(len(out)):
+        out[item] = 0
         operands = out[item], a[item % len(a)], b[item % len(b)]
         column = _scatter_64(*operands, index, np.int64(0))
         column = _scatter_32(*operands, index, column)

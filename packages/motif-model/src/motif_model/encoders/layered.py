@@ -11,9 +11,12 @@ import numpy as np
 from motif_model.graphs import once_per_graph
 from motif_model.sparse_index import SparseIndex
 from motif_theory import Graph, Hyperedges, lift
-from motif_theory.lifting.hypergraph import set_members
+from motif_theory.lifting.hypergraph import set_members, too_large
 from motif_theory.motif_sets import MotifSet
 from motif_theory.rows import Ints, number_segments
+
+MAX_INDEX_BYTES = 5 * 2**30
+_BYTES_OF_AN_ENTRY = 48  # while the index is built
 
 
 class Layered(NamedTuple):
@@ -41,7 +44,15 @@ def _levels(group: list[Hyperedges], relation_count: int) -> list[SparseIndex]:
 
     # From the last level up. `nodes` says where each path leads, and `count` how many there are.
     nodes, leaders, count = _merge(paths, endings, np.full(len(paths), endings.shape[1]), group)
-    rows, relations = set_members(endings[leaders])
+    endings = endings[leaders]
+    size = _BYTES_OF_AN_ENTRY * (len(paths) + int(np.bitwise_count(endings).sum()))
+    if size > MAX_INDEX_BYTES:
+        raise too_large(
+            max(group, key=len).motif,
+            f"its index needs about {size / 2**30:,.1f} GiB, and the limit is "
+            f"{MAX_INDEX_BYTES / 2**30:g} GiB",
+        )
+    rows, relations = set_members(endings)
     sizes = count, relation_count, 1
     levels = [SparseIndex(nodes[leaders][rows], relations, np.zeros_like(rows), sizes)]
     while paths.shape[1] > 1:

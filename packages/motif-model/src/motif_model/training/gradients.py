@@ -18,7 +18,8 @@ from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
 from motif_theory.rows import Ints
 
-_CPU_PART_ELEMENTS = 2**22  # of one layer's states, so that a part's memory is small and reused
+# Of one layer's states, so that a part's memory is small and reused.
+_CPU_PART_ELEMENTS, _GPU_PART_ELEMENTS = 2**22, 2**26
 
 
 def adversarial_loss(logits: Tensor, has_negatives: Tensor, temperature: float) -> Tensor:
@@ -62,10 +63,12 @@ class Gradients:
         rows = own[self.processes.rank]
         # Besides sizing the parts, this builds the lift and the indices before threads need them.
         each = self.model.prepare(batch.graph) * self.model.config.width
-        parts, threads = self.settings.accumulation, 1
-        if self.model.device.type == "cpu":
-            threads = 1 if self.replica else torch.get_num_threads()
-            parts = max(parts, math.ceil(len(rows) * each / _CPU_PART_ELEMENTS / threads) * threads)
+        on_cpu = self.model.device.type == "cpu"
+        threads = torch.get_num_threads() if on_cpu and not self.replica else 1
+        room = _CPU_PART_ELEMENTS if on_cpu else _GPU_PART_ELEMENTS
+        parts = max(
+            self.settings.accumulation, math.ceil(len(rows) * each / room / threads) * threads
+        )
         shares = np.array_split(rows, min(parts, len(rows)))
         if self.replica:
             losses = [self._backward(batch, step, share, share is shares[-1]) for share in shares]

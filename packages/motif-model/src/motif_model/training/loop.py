@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from motif_model.distributed import Processes
 from motif_model.inference import NotFiniteError
 from motif_model.ranking import rank_links
 from motif_model.storage import model_from_weights
-from motif_model.training.batches import Batches
+from motif_model.training.batches import Batch, Batches
 from motif_model.training.data import Split
 from motif_model.training.folder import STATE_FILE, write_run
 from motif_model.training.gradients import Gradients
@@ -61,8 +63,8 @@ class Loop:
             self._validate()
         if state.step < self.steps:
             self._save()
-        while state.step < self.steps:
-            self._step()
+        for batch in self._coming_batches():
+            self._step(batch)
             due = state.step % self.interval == 0 or state.step == self.steps
             if due:
                 self._validate()
@@ -72,9 +74,30 @@ class Loop:
                 progress(state.step, self.steps, self._summary())
         self._save(finished=True)
 
-    def _step(self) -> None:
+    def _coming_batches(self) -> Iterator[Batch]:
+        """Spare threads draw and lift the next batches while a step runs."""
+
+        def prepared(step: int) -> Batch:
+            batch = self.batches[step]
+            self.model.prepare(batch.graph)
+            return batch
+
+        steps = range(self.state.step, self.steps)
+        ahead = min(torch.get_num_threads() - 1, 1 if self.model.device.type == "cpu" else 4)
+        if not ahead:
+            yield from map(prepared, steps)
+            return
+        with ThreadPoolExecutor(ahead) as pool:
+            coming = deque(pool.submit(prepared, step) for step in steps[:ahead])
+            for step in steps:
+                batch = coming.popleft().result()
+                if step + ahead < self.steps:
+                    coming.append(pool.submit(prepared, step + ahead))
+                yield batch
+
+    def _step(self, batch: Batch) -> None:
         state = self.state
-        loss = self.gradients.fill(self.batches[state.step], state.step)
+        loss = self.gradients.fill(batch, state.step)
         if not math.isfinite(loss):
             raise NotFiniteError
         if state.settings.decay:  # the high rate that it is meant for needs this

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from motif_theory.errors import LimitError
 from motif_theory.graph import Graph
 from motif_theory.lifting.plan import plan_lift
-from motif_theory.lifting.tables import Tables, check_table_size
+from motif_theory.lifting.tables import Table, Tables, check_table_size
 from motif_theory.lifting.weights import Weights, weighted_tuples
 from motif_theory.motif import Motif
 from motif_theory.motif_sets import MotifSetLike, motif_set
@@ -33,6 +34,10 @@ class Hyperedges:
 
     def __len__(self) -> int:
         return int(np.bitwise_count(self.endings).sum())
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (self.prefixes, self.endings, *(self.weights or ())))
 
     def tuples(self, most: int | None = None) -> Ints:
         """One row of relation ids for each hyperedge, sorted, or for the first ``most``."""
@@ -64,19 +69,24 @@ def lift(
     >>> lift(graph, "h2h", weighted=True).hyperedges[0].weights.support.tolist()
     [1.0, 2.0, 2.0, 4.0]
     """
-    tables, count = Tables(graph), len(graph.relations)
-    first_of_orbit: dict[Motif, tuple[Motif, frozenset[int]]] = {}
-    hyperedges = []
-    for motif in motif_set(motifs):
-        # With inverses, turning a relation's facts round only swaps r and r⁻ in its column.
+    # With inverses, turning a relation's facts round only swaps r and r⁻ in its column.
+    chosen, orbits = motif_set(motifs), defaultdict(list)
+    for motif in chosen:
         orbit, turned = _oriented(motif) if graph.has_inverses else (motif, frozenset())
-        matched, also_turned = first_of_orbit.setdefault(orbit, (motif, turned))
-        build = _weighted if weighted else _plain
+        orbits[orbit].append((motif, turned))
+    tables, count, found = Tables(graph), len(graph.relations), {}
+    for members in sorted(orbits.values(), key=lambda o: -o[0][0].arity):  # so a refusal is quick
+        matched, first_turned = members[0]
         try:
-            hyperedges.append(build(motif, tables, matched, turned ^ also_turned, count, distinct))
+            if weighted:
+                build = partial(_weighted, *weighted_tuples(matched, tables))
+            else:
+                build = partial(_plain, tables.get(plan_lift(matched), len(members)))
+            for motif, turned in members:
+                found[motif] = build(motif, turned ^ first_turned, count, distinct)
         except LimitError as error:
-            raise too_large(motif, str(error)) from None
-    return Lift(graph.relations, tuple(hyperedges))
+            raise too_large(matched, str(error)) from None
+    return Lift(graph.relations, tuple(map(found.__getitem__, chosen)))
 
 
 def too_large(motif: Motif, cause: str) -> LimitError:
@@ -101,9 +111,8 @@ def _oriented(motif: Motif) -> tuple[Motif, frozenset[int]]:
 
 
 def _plain(
-    motif: Motif, tables: Tables, matched: Motif, turned: frozenset[int], count: int, distinct: bool
+    table: Table, motif: Motif, turned: frozenset[int], count: int, distinct: bool
 ) -> Hyperedges:
-    table = tables[plan_lift(matched)]
     prefixes = np.array(table.columns, np.int64).reshape(motif.arity - 1, table.length).T
     order = _turn_and_sort(prefixes, turned, count)
     prefixes, endings = prefixes[order], table.sets[order]
@@ -118,9 +127,14 @@ def _plain(
 
 
 def _weighted(
-    motif: Motif, tables: Tables, matched: Motif, turned: frozenset[int], count: int, distinct: bool
+    matches: Ints,
+    weights: Weights,
+    motif: Motif,
+    turned: frozenset[int],
+    count: int,
+    distinct: bool,
 ) -> Hyperedges:
-    tuples, weights = weighted_tuples(matched, tables)
+    tuples = matches.copy()
     order = _turn_and_sort(tuples, turned, count)
     order = order[_repeat_nothing(tuples[order])] if distinct else order
     prefixes, lasts = tuples[order, :-1], tuples[order, -1]

@@ -57,7 +57,12 @@ def join_rows(
     depth = count = steps = np.int64(0)
     while True:
         depth, count, steps = _fill(
-            search, values, match, (keys, unions, totals, slots), (depth, count, steps), max_steps
+            search,
+            values,
+            match,
+            (keys[: max_rows + 1], unions, totals, slots),
+            (depth, count, steps),
+            max_steps,
         )
         if depth < 0 or steps > max_steps or count > max_rows:
             status = DONE if depth < 0 else OUT_OF_STEPS if steps > max_steps else OUT_OF_ROWS

@@ -16,10 +16,14 @@ from motif_theory.motif import Motif
 
 
 class Facts(NamedTuple):
-    """The graph's facts: head, then tail unless ``loops``, then relation unless ``packed``."""
+    """The graph's facts: head, then tail unless ``loops``, then relation unless ``packed``.
+
+    With ``on_triangle``, those that stand on no triangle may be left out.
+    """
 
     loops: bool
     packed: bool
+    on_triangle: bool
 
 
 class Join(NamedTuple):
@@ -73,11 +77,16 @@ def plan_confidence(motif: Motif, relation: int) -> tuple[Factor, list[Factor]]:
 
 
 def _factors(facts: Iterable[IdTriple], arity: int, packed: int = -1) -> list[Factor]:
-    factors = []
+    factors, facts = [], list(facts)
+    pairs = {frozenset((head, tail)) for head, _, tail in facts if head != tail}
     for head, relation, tail in facts:
+        thirds = (x for pair in pairs for x in pair)
+        closed = head != tail and any(
+            {frozenset((x, head)), frozenset((x, tail))} <= pairs for x in thirds
+        )
         ends = dict.fromkeys([arity + head, arity + tail])
         columns = (*ends, *[relation] * (relation != packed))
-        factors.append(Factor(Facts(head == tail, relation == packed), columns))
+        factors.append(Factor(Facts(head == tail, relation == packed, closed), columns))
     return factors
 
 
