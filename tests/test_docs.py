@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from motif_bench.cli import app as bench_app
 from motif_model.cli import app as model_app
 from motif_theory.cli import app as theory_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("packages/**/README.md")]
 
 
 def blocks(page, language):
@@ -24,6 +25,7 @@ def blocks(page, language):
 def in_a_clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MOTIF_DATA", str(tmp_path / "data"))
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
@@ -35,13 +37,14 @@ def test_python_examples(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda p: p.name)
 def test_commands(page, run):
-    apps = {"motif-theory": theory_app, "motif-model": model_app}
+    apps = {"motif-theory": theory_app, "motif-model": model_app, "motif-bench": bench_app}
     for line in "".join(blocks(page, "sh")).splitlines():
         _, _, command, *arguments = shlex.split(line)
         if command != "pytest":
             status, _, errors = run(apps[command], *arguments)
             assert status == 0, errors
-        if "predict" in arguments:  # the example leaves out two of Ada's grandchildren
+        if "predict" in arguments and {"Ada", "grandparent of"} <= {*arguments}:
+            # the example leaves out two of Ada's grandchildren
             answers = json.loads(run(apps[command], *arguments, "--json")[1])
             assert {answer["tail"] for answer in answers[:2]} == {"Gita", "Leo"}
 
@@ -49,5 +52,5 @@ def test_commands(page, run):
 def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            text = (page.parent / path if path else page).read_text("utf-8").lower()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text, (page, anchor)
+            text = (page.parent / path if path else page).read_bytes().lower()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n".encode() in text, (page, anchor)

@@ -11,11 +11,12 @@ import torch
 from torch_geometric.data import HeteroData
 
 import motif_model as mm
-from motif_model import scorers
+from motif_model import completion, scorers
 from motif_model.backends import cpu
 from motif_model.cli import app
 from motif_model.storage import DEFAULT_MODEL
-from motif_theory import InputError, compare, read_graph, save_certificate
+from motif_theory import InputError, compare, read_graph, read_triples, save_certificate
+from motif_theory.rows import rows_among
 
 FILE = Path(__file__).parents[2] / "examples/family.tsv"
 FAMILY = read_graph(FILE)
@@ -88,11 +89,21 @@ def test_a_saved_witness_is_scored_alike_by_the_weaker_model_only(ask):
     assert gaps[0] < 1e-6 < 1e-4 < gaps[1]
 
 
-@pytest.mark.parametrize("options", [[], ["--relation", "grandparent of"], ["--max-queries", 60]])
+@pytest.mark.parametrize("options", [[], ["--relation", "grandparent of"]])
 def test_missing_facts(ask, options):
     found = links(ask("missing", FILE, "--top", 20, *options)[1])
     assert len(found) == len(set(found) - set(FAMILY.triples())) == 20
     assert set(LEFT_OUT) <= set(found)
+
+
+def test_a_few_queries_reach_most_missing_facts(datasets, run):
+    graph = read_graph(datasets / "FB-v1/fb237_v1_ind/train.txt")
+    held_out = graph.ids(read_triples(datasets / "FB-v1/fb237_v1_ind/valid.txt"))
+    most = len(graph.entities) * len(graph.relations) // 20
+    queries = completion._likely_queries(graph, list(range(len(graph.relations))), most)
+    assert len(queries) == most
+    assert rows_among(held_out[:, :2], queries).mean() > 0.5
+    assert "60 most promising of 240" in run(app, "missing", FILE, "--max-queries", 60)[2]
 
 
 def test_removing_the_paths_of_an_explanation_costs_more_than_removing_other_facts(model):
