@@ -13,7 +13,7 @@ from motif_bench.catalogue import PRETRAINING, DataSet, Source, data_sets, publi
 from motif_bench.cli import app
 from motif_bench.experiments import overlap
 from motif_bench.splits import Splits
-from motif_theory import InputError
+from motif_theory import InputError, read_triples
 
 FACTS = b"a\tr\tb\nb\tr\tc\n"
 
@@ -126,6 +126,13 @@ def test_a_failed_download_leaves_nothing(served, tmp_path, source, message):
     with pytest.raises(InputError, match=f"{message}.*MOTIF_DATA"):
         Splits(served[0](**source))
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_a_generated_set_has_relations_between_two_types(run, tmp_path):
+    assert run(app, "generate", "many-relations", "--out", tmp_path)[0] == 2
+    assert run(app, "generate", "many-relations", "--out", tmp_path / "new")[0] == 0
+    facts = read_triples(tmp_path / "new/train.txt")
+    assert len({(int(h[1:]) // 500, r, int(t[1:]) // 500) for h, r, t in facts}) == 2000
 
 
 def test_a_folder_of_ones_own(own_set):

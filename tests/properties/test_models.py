@@ -1,5 +1,8 @@
 """Models, random and trained, against the colouring and against `compare`. All in float64."""
 
+from dataclasses import replace
+
+import pytest
 import torch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -71,8 +74,6 @@ def assert_equal_colours_score_alike(model, graph, tally):
     torch.testing.assert_close(scores, scores[twins], rtol=0, atol=ROUNDING)
     facts = set(graph.triples())
     tally["examples"] += 1
-    tally["weighted"] += weighted
-    tally["with rules"] += config.rules
     tally["with twin facts"] += any(i != j and links[i] in facts for i, j in enumerate(twins))
     tally["with scores apart"] += bool(scores.std() > 1e-4)
 
@@ -81,19 +82,35 @@ def assert_both_sides_were_exercised(tally):
     assert min(tally["with twin facts"], tally["with scores apart"]) >= tally["examples"] / 4
 
 
-def test_equal_colours_get_equal_scores(tally):
-    @given(strategies.symmetric_graphs(), configs(), seeds)
+def like_the_default(config):
+    return replace(
+        config,
+        motifs=[*config.motifs, "para", "triangle"],
+        relation_encoder="weighted",
+        inverses=True,
+        rules=True,
+    )
+
+
+any_or_weighted = pytest.mark.parametrize(
+    "models", [configs(), configs().map(like_the_default)], ids=["any", "weighted"]
+)
+
+
+@any_or_weighted
+def test_equal_colours_get_equal_scores(tally, models):
+    @given(strategies.symmetric_graphs(), models, seeds)
     def check(graph, config, seed):
         assert_equal_colours_score_alike(random_model(config, seed), graph, tally)
 
     check()
     assert_both_sides_were_exercised(tally)
-    assert min(tally["weighted"], tally["with rules"]) >= tally["examples"] / 25
 
 
-def test_equal_colours_get_equal_scores_after_training(tally, tmp_path_factory):
+@any_or_weighted
+def test_equal_colours_get_equal_scores_after_training(tally, models, tmp_path_factory):
     @with_training
-    @given(strategies.symmetric_graphs().filter(lambda graph: len(graph) > 1), configs(), seeds)
+    @given(strategies.symmetric_graphs().filter(lambda graph: len(graph) > 1), models, seeds)
     def check(graph, config, seed):
         folder = tmp_path_factory.mktemp("run")
         options = {"steps": 20, "batch_size": 4, "negatives": 4, "learning_rate": 0.02}
@@ -107,8 +124,9 @@ def test_equal_colours_get_equal_scores_after_training(tally, tmp_path_factory):
     assert_both_sides_were_exercised(tally)
 
 
-def test_names_and_order_change_no_score(tally):
-    @given(strategies.symmetric_graphs() | strategies.graphs(), configs(), seeds, st.data())
+@any_or_weighted
+def test_names_and_order_change_no_score(tally, models):
+    @given(strategies.symmetric_graphs() | strategies.graphs(), models, seeds, st.data())
     def check(graph, config, seed, data):
         renamed, new = data.draw(strategies.renamings(graph))
         model, links = random_model(config, seed), all_links(graph)

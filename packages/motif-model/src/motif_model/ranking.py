@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from motif_model.backends.threads import in_parallel
 from motif_model.distributed import Processes
-from motif_model.inference import Progress, distinct_queries, score_queries
+from motif_model.inference import Progress, distinct_queries, evaluating, score_queries
 from motif_model.model import MotifModel
 from motif_model.scorers import batch_size
 from motif_theory import Graph
@@ -91,4 +92,9 @@ def load_kernels(model: MotifModel) -> None:
     graph = Graph.from_triples([("x", "r", "y"), ("y", "r", "x")])
     sizes = model.config.entity_features, model.config.relation_features
     graph = graph.with_features(np.zeros((2, sizes[0])), np.zeros((1, sizes[1])))
-    rank_links(model, graph, graph.facts, KnownAnswers(graph, graph.facts))
+    known = KnownAnswers(graph, graph.facts)
+    rank_links(model, graph, graph.facts, known)
+    if model.device.type == "cpu":  # a worker has one thread, and so other kernels
+        threads = torch.get_num_threads()
+        with evaluating(model):
+            in_parallel(lambda _: rank_links(model, graph, graph.facts, known), range(2), threads)

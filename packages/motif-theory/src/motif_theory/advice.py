@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from motif_theory.colouring import colour_relations
+from motif_theory.colouring import colour_relations, count_classes
 from motif_theory.errors import LimitError
 from motif_theory.graph import Graph
 from motif_theory.lifting import Lift, lift
 from motif_theory.motif_sets import MotifSetLike, label_of, motif_set
-from motif_theory.rows import Ints
 
 CANDIDATES = ("para", "loop", "triangle", "3-star", "path3")
 
@@ -77,14 +76,14 @@ def advise(
     (unmarked,) = colour_relations(known, np.array([-1]))
     # Marking a relation that has a colour of its own changes nothing.
     tied = np.bincount(unmarked)[unmarked] > 1
-    queries = np.append(-1, np.flatnonzero(tied))
-    before = _classes(known, queries)
+    queries = np.flatnonzero(tied)
+    before = count_classes(known, queries)
 
     def tried(name: str) -> Candidate:
         try:
             added = lift(graph, [motif for motif in sets[name] if motif not in given])
             both = Lift(known.relations, known.hyperedges + added.hyperedges)
-            gains = (_classes(both, queries) if tied.any() else before) - before
+            gains = (count_classes(both, queries) if tied.any() else before) - before
         except LimitError as error:
             return Candidate(name, refusal=str(error))
         size = sum(edges.nbytes for edges in added.hyperedges)
@@ -93,8 +92,3 @@ def advise(
         )
 
     return Advice(label_of(base), len(graph.relations), int(before[0]), tuple(map(tried, sets)))
-
-
-def _classes(hypergraph: Lift, queries: Ints) -> Ints:
-    # One at a time, since colours need not be compared between queries.
-    return np.array([len(np.unique(colour_relations(hypergraph, q[None]))) for q in queries])

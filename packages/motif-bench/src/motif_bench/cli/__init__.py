@@ -15,5 +15,6 @@ for command in (
     sweeps.report,
     synthetic.connecthub,
     timing.speed,
+    data.generate,
 ):
     app.command()(command)

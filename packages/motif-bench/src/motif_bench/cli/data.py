@@ -1,9 +1,16 @@
-"""The command that describes the data sets."""
+"""The commands that describe and generate data sets."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from motif_bench.catalogue import DataSet, data_folder, data_sets
 from motif_bench.cli.options import DataSets, Format, FormatOption, print_tables
+from motif_bench.large_graphs import GENERATORS, write_large_graph
 from motif_bench.splits import COUNT_NAMES, Splits
 from motif_bench.summary import Row, grouped
+from motif_theory import InputError
 from motif_theory.commands import JsonFlag
 from motif_theory.tables import Number, Table
 
@@ -33,6 +40,18 @@ def datasets(
         if group in by_table
     ]
     print_tables(tables, rows, form, as_json)
+
+
+def generate(
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"{' or '.join(GENERATORS)}.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for it.")],
+) -> None:
+    """Write a large random data set, to time the model on."""
+    if name not in GENERATORS:
+        raise InputError(f"{name!r} is none of {', '.join(GENERATORS)}.")
+    if out.exists():
+        raise InputError(f"{out} exists already. Choose another folder.")
+    write_large_graph(name, out)
 
 
 def _row(data_set: DataSet, count: bool) -> Row:

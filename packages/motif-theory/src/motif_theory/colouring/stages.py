@@ -26,6 +26,15 @@ def colour_relations(hypergraph: Lift, queries: Ints, rounds: int | None = None)
     return refine(start.astype(np.int64), list(map(_edges, hypergraph.hyperedges)), rounds)
 
 
+def count_classes(hypergraph: Lift, queries: Ints) -> Ints:
+    """How many colours the relations have with none marked, and then given each query."""
+    check_message_count(hypergraph, 1)
+    kinds, ids = list(map(_edges, hypergraph.hyperedges)), np.arange(len(hypergraph.relations))
+    unmarked = refine(np.zeros((1, len(ids)), np.int64), kinds, None)
+    marked = [refine(2 * unmarked + (ids == query), kinds, None) for query in queries]
+    return np.array([colours.max(initial=-1) + 1 for colours in (unmarked, *marked)])
+
+
 def colour_links(
     graph: Graph,
     motifs: MotifSetLike,
