@@ -133,6 +133,8 @@ def _notes(rows: list[Row], lines: list[list[str]], runs: list[Run]) -> list[str
         )
     if "‡" in text:
         notes.append("‡ Fewer steps than the paper's schedule.")
+    if len(rows) < len(lines) * len({row["model"] for row in rows}):
+        notes.append("A model with no figure was not run on that set.")
     ran = {row["dataset"] for row in rows}
     if others := [data_set.name for data_set in data_sets() if data_set.name not in ran]:
         notes.append(

@@ -51,7 +51,7 @@ def draw_similarities(found: list[Similarity], path: Path) -> None:
     grid = figure.subplots(rows, columns, squeeze=False)
     lowest = min(0.0, *(panel.cosines.min() for panel in found))
     for place, (axes, panel) in enumerate(zip(grid.flat, found, strict=True)):
-        image = axes.imshow(panel.cosines, vmin=lowest, vmax=1)
+        image = axes.imshow(panel.cosines, vmin=lowest, vmax=1, aspect="auto")
         axes.set_title(printable(f"{panel.model}, given {panel.query}"), fontsize=8)
         labels = (
             panel.relations if place % columns == 0 and len(panel.relations) <= _MOST_LABELS else []
