@@ -103,7 +103,7 @@ def test_a_few_queries_reach_most_missing_facts(datasets, run):
     queries = completion._likely_queries(graph, list(range(len(graph.relations))), most)
     assert len(queries) == most
     assert rows_among(held_out[:, :2], queries).mean() > 0.5
-    assert "60 most promising of 240" in run(app, "missing", FILE, "--max-queries", 60)[2]
+    assert "60 most promising of 260" in run(app, "missing", FILE, "--max-queries", 60)[2]
 
 
 def test_removing_the_paths_of_an_explanation_costs_more_than_removing_other_facts(model):

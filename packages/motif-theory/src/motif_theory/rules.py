@@ -40,6 +40,13 @@ class Evidence(NamedTuple):
     entities: Ints
     confidences: NDArray[np.float32]
 
+    def highest(self, query_count: int) -> NDArray[np.float32]:
+        """For each query, the largest of each of those numbers over all entities."""
+        highest = np.zeros((query_count, KINDS, 2), np.float32)
+        firsts = np.flatnonzero(np.diff(self.items, prepend=-1))
+        highest[self.items[firsts]] = np.maximum.reduceat(self.confidences, firsts)
+        return highest
+
 
 class Rules(NamedTuple):
     """The facts by head and relation, and the first two kinds of rule by q and a.

@@ -36,11 +36,7 @@ class RuleEvidence(nn.Module):
         found = self.rules(graph).evidence(sources.cpu().numpy(), queries.cpu().numpy())
         items, columns, confidences = found
         confidences = confidences.reshape(-1, 2 * KINDS)
-        highest, firsts = (
-            np.ones((len(sources), 2 * KINDS), np.float32),
-            np.diff(items, prepend=-1) > 0,
-        )
-        highest[items[firsts]] = np.maximum.reduceat(confidences, np.flatnonzero(firsts)) + 1e-3
+        highest = found.highest(len(sources)).reshape(-1, 2 * KINDS) + np.float32(1e-3)
         if candidates is not None:
             row_of = np.full((len(sources), len(graph.entities)), -1)
             row_of[items, columns] = np.arange(len(items))

@@ -50,7 +50,7 @@ def colour_links(
     """A colour for each link ``(head, relation, tail)``, which need not be a fact.
 
     Each stage runs to its fixed point unless it is given a number of rounds. With ``rules``, links
-    of one colour also have the same evidence from the graph's rules.
+    of one colour also have the same evidence from the rules, and their queries the same highest.
 
     >>> graph = Graph.from_triples([("x", "r", "y"), ("x", "r", "z"), ("z", "s", "w")])
     >>> colour_links(graph, "ultra", [("x", "s", "y"), ("x", "s", "z"), ("x", "s", "w")])
@@ -85,7 +85,9 @@ def colour_links(
         from motif_theory.rules import RULE_MOTIFS, Rules
 
         known = Rules.of(graph, lift(graph, RULE_MOTIFS, distinct=distinct, weighted=True))
-        copies, entities, confidences = known.evidence(sources[leaders], relations[leaders])
+        found = known.evidence(sources[leaders], relations[leaders])
+        copies, entities, confidences = found
+        parts.append(list(map(bytes, found.highest(len(leaders))[copy_of_link])))
         evidence = dict(
             zip(zip(copies, entities, strict=True), map(bytes, confidences), strict=True)
         )
