@@ -101,3 +101,11 @@ def maps_facts_into(homomorphism, source, target):
 def random_graph(entities, relations, facts, seed=0):
     rows = np.random.default_rng(seed).integers(0, [entities, relations, entities], (facts, 3))
     return Graph([f"e{i}" for i in range(entities)], [f"r{i}" for i in range(relations)], rows)
+
+
+def mirrored_graph(people, pairs):
+    """Random friendships stored both ways, and random parents stored as children too."""
+    friends, parents = (random_graph(people, 1, pairs, seed).triples() for seed in (1, 2))
+    facts = [[(a, "friend", b), (b, "friend", a)] for a, _, b in friends if a != b]
+    facts += [[(a, "parent", b), (b, "child", a)] for a, _, b in parents if a != b]
+    return Graph.from_triples(fact for pair in facts for fact in pair)

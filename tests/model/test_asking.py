@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from torch_geometric.data import HeteroData
 
 import motif_model as mm
 from motif_model import completion, scorers
@@ -154,6 +153,7 @@ def test_evaluation_by_relation(ask, model):
 
 def test_batch_sizes_change_no_score(model, monkeypatch):
     asked = list(product(FAMILY.entities, FAMILY.relations[:3], FAMILY.entities[:2]))
+    asked = sorted(set(asked) - set(FAMILY.triples()))
     with torch.no_grad():
         expected = mm.link_logits(model, FAMILY, asked).tolist()
     for size in scorers._CPU_BATCH_BYTES, 1:
@@ -170,20 +170,3 @@ def test_doctor_notices_a_wrong_kernel(ask, run, monkeypatch):
         monkeypatch.setattr(cpu, name, lambda out, *_: out.zero_())
     status, text, _ = run(app, "doctor", "--device", "cpu")
     assert (status, text.count("FAILED")) == (1, 3)
-
-
-def test_hetero_data():
-    data = HeteroData()
-    data["author"].num_nodes, data["paper"].num_nodes = 2, 2
-    data["paper"].entity_names = ["007", "NA"]
-    data["author", "writes", "paper"].edge_index = torch.tensor([[1], [0]])
-    data["paper", "to", "paper"].edge_index = torch.tensor([[0], [1]])
-    data["paper", "to", "author"].edge_index = torch.tensor([[1], [0]])
-    assert mm.as_graph(data).triples() == [
-        ("author:1", "writes", "007"),
-        ("007", "paper:to:paper", "NA"),
-        ("NA", "paper:to:author", "author:0"),
-    ]
-    data["author", "writes", "paper"].edge_index = torch.tensor([[2], [0]])
-    with pytest.raises(InputError, match="within the num_nodes"):
-        mm.as_graph(data)

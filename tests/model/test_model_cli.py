@@ -60,5 +60,10 @@ def test_bad_input_is_one_message(run, command, message):
     assert message in errors
 
 
+def test_output_is_utf8_whatever_the_locale(python):
+    out = python("-m", "motif_model", "inspect", "graph.tsv", PYTHONIOENCODING="cp1252")
+    assert "東京" in out
+
+
 def test_the_command_line_starts_without_pytorch(python):
     assert python("-c", "import sys, motif_model.cli; print('torch' in sys.modules)") == "False\n"

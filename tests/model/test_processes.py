@@ -47,6 +47,7 @@ def test_resuming_after_ctrl_c_and_kill(run):
     command = "train graph.tsv --steps 60 --validate-every 2 --width 16 --layers 2 --device cpu"
     assert run(app, *command.split(), "--out", "unbroken")[0] == 0
     again = [*command.split(), "--out", "broken", "--resume"]
+    Path("broken").mkdir()
     for stop, status in (signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL):
         before, deadline = logged_steps("broken"), time.monotonic() + 120
         with subprocess.Popen(

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 
 import pytest
 import torch
@@ -74,6 +75,14 @@ def test_truncated_weights(folder):
         load_model(folder)
 
 
+def test_partly_zeroed_weights(folder):
+    path = folder / "model.safetensors"
+    content = path.read_bytes()
+    path.write_bytes(content[:-500] + bytes(500))
+    with pytest.raises(InputError, match="checksum is wrong"):
+        load_model(folder)
+
+
 def test_a_checkpoint_never_runs_code(tmp_path):
     class MakesAFolder:
         def __reduce__(self):
@@ -100,8 +109,10 @@ def test_only_an_id_goes_to_hugging_face(folder, monkeypatch):
     monkeypatch.setattr(
         "huggingface_hub.snapshot_download", lambda id_, **_: asked.append(id_) or folder
     )
+    shutil.copytree(folder, "models/best")
     assert load_model("someone/model").config == CONFIG
-    for typo in "modle", "model/nested", "checkpoints/motif.pth":
+    for typo in "modle", "model/nested", "checkpoints/motif.pth", "modles/best", "out/best":
         with pytest.raises(InputError, match="no such file or folder"):
             load_model(typo)
-    assert asked == ["someone/model"]
+    assert load_model("hf://modles/best").config == CONFIG
+    assert asked == ["someone/model", "modles/best"]

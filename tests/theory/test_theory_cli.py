@@ -33,7 +33,7 @@ def test_bad_input_is_one_message(run):
 
 def test_the_first_command_loads_nothing_slow(python):
     script = """
-import sys, motif_theory.cli
+import sys, motif_theory.cli.commands
 print(motif_theory.compare("ultra", "path3").to_dict()["relation"])
 print({"torch", "numba", "sympy", "igraph", "highspy"} & set(sys.modules))
 """

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motif_theory as theory
-from motif_theory import Graph, LimitError, Motif, Witness, homomorphism, strategies
+from motif_theory import Graph, LimitError, Motif, Witness, strategies
 from motif_theory.cli import app
 from motif_theory.lifting import tables
-from motif_theory.tables import Number, Table
+from motif_theory.motifs import homomorphism
+from motif_theory.output.tables import Number, Table
 from oracles import all_links, link_colours, maps_facts_into, random_graph
 
 # a and b share their pairs, and c and d only their heads and tails.
@@ -105,7 +106,9 @@ def test_minimize_keeps_the_power_and_nothing_else(motifs, inverses):
 
 def test_minimize_and_order(ask):
     assert ask("minimize", "ultra")[0].startswith("h2h + t2t + h2t\nDropped t2h")
-    text, result = ask("order", "rmpi", "path3", "ultra", "none", "path2", "--out", "order.svg")
+    text, result = ask(
+        "order", "rmpi", "path3", "ultra", "none", "path2", "--out", "order.svg", "--overwrite"
+    )
     assert result["classes"] == [["none"], ["ultra", "path2"], ["rmpi"], ["path3"]]
     assert result["edges"] == [[0, 1], [1, 2], [1, 3]]
     assert "path3  >  ultra = path2" in text
@@ -154,7 +157,9 @@ def test_draw(ask, run):
     assert run(app, "draw", "para+a(x,x)", "--out", "m.svg")[0] == 0
     assert {"para", "a", "b", "x", "y"} == set(texts(Path("m.svg").read_text()))
     assert run(app, "draw", "para", "--missed-by", "h2h", "--out", "w.png")[0] == 0
-    assert "no witness" in run(app, "draw", "h2h", "--missed-by", "ultra", "--out", "w.png")[2]
+    assert "--overwrite" in run(app, "draw", "loop", "--out", "m.svg")[2]
+    assert "para" in texts(Path("m.svg").read_text())
+    assert "no witness" in run(app, "draw", "h2h", "--missed-by", "ultra", "--out", "n.png")[2]
     assert ".svg or .png" in run(app, "draw", "para", "--out", "graph.tsv")[2]
     assert Path("graph.tsv").read_text() == PARALLEL
     assert "y" in texts(Motif.parse("a(x,y)")._repr_svg_())

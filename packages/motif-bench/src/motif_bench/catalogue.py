@@ -13,6 +13,7 @@ from typing import Any
 
 from motif_theory import InputError
 from motif_theory.errors import suggestion
+from motif_theory.graphs.reading import ReadKeywords
 
 GROUPS = {
     "inductive-e-r": "Inductive (e, r)",
@@ -67,6 +68,7 @@ class DataSet:
     seen_in_pretraining: int | None = None
     licence: str | None = None
     sources: dict[str, Source] = field(default_factory=dict)
+    reading: ReadKeywords = field(default_factory=ReadKeywords)
 
     @property
     def files(self) -> list[str]:
@@ -81,10 +83,11 @@ def data_folder() -> Path:
     return Path(os.environ.get("MOTIF_DATA") or "~/.cache/motif/data").expanduser()
 
 
-def data_sets(names: Iterable[str] = ()) -> list[DataSet]:
+def data_sets(names: Iterable[str] = (), reading: ReadKeywords | None = None) -> list[DataSet]:
     """The sets that names, groups and folders stand for, each once. No name means all 54.
 
     ``inductive`` is both inductive groups, and ``on-disk`` is every set that needs no download.
+    ``reading`` has the options for the files of a folder.
     """
     listed = [_listed(name) for name in _table()["sets"]]
     choices = {
@@ -100,7 +103,7 @@ def data_sets(names: Iterable[str] = ()) -> list[DataSet]:
         if name.casefold() in by_folded_name:
             sets = by_folded_name[name.casefold()]
         elif Path(name).is_dir():
-            sets = [_own(Path(name))]
+            sets = [_own(Path(name), reading or {})]
         else:
             raise InputError(
                 f"{name!r} is no data set, group or folder.{suggestion(name, choices)}"
@@ -147,7 +150,7 @@ def _listed(name: str) -> DataSet:
     return data_set
 
 
-def _own(folder: Path) -> DataSet:
+def _own(folder: Path, reading: ReadKeywords) -> DataSet:
     """A folder with ``train`` and ``test`` files, and perhaps ``valid`` and ``inference``."""
     files: dict[str, str] = {}
     for path in sorted(filter(Path.is_file, folder.iterdir())):
@@ -167,4 +170,5 @@ def _own(folder: Path) -> DataSet:
         files.get("valid"),
         [files["test"]],
         files.get("inference"),
+        reading=reading,
     )

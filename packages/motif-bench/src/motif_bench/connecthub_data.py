@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from motif_theory import Graph, InputError
-from motif_theory.graph import Triple
+from motif_theory.graphs.graph import Triple
 
 QUERY = "q"
 GRAPH_COUNTS = {2: 10, 3: 10, 4: 6, 5: 2, 6: 2}

@@ -9,7 +9,7 @@ from urllib.request import urlopen
 from motif_bench.catalogue import DataSet
 from motif_model.progress import progress_bar
 from motif_theory import InputError
-from motif_theory.files import write_atomically
+from motif_theory.output.files import write_atomically
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 2**18

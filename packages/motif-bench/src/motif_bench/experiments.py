@@ -21,7 +21,7 @@ from motif_model import ModelConfig, MotifModel, TrainingResult, evaluate, load_
 from motif_model.config import ARCHITECTURES
 from motif_model.progress import progress_bar
 from motif_theory import Graph
-from motif_theory.graph import Triple
+from motif_theory.graphs.graph import Triple
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,8 @@ class Bench:
                 out,
                 validation=[stage.targets if stage else None for stage in stages],
                 validation_graphs=[stage.graph() if stage else None for stage in stages],
-                resume=True,
+                resume=out.is_dir(),
+                hold_out="facts",
                 device=self.device,
                 progress=progress,
                 **choices,
@@ -176,6 +177,7 @@ class Bench:
                 model=model,
                 filters=[stage.filters],
                 tails_only=splits.data_set.tails_only,
+                hide_known=False,
                 progress=progress,
             )
         metrics = {

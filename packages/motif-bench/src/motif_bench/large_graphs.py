@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from motif_theory.files import write_atomically
+from motif_theory.output.files import write_atomically
 from motif_theory.rows import Ints
 
 

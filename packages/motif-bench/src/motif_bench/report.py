@@ -9,8 +9,8 @@ from motif_bench import summary
 from motif_bench.catalogue import data_sets
 from motif_bench.store import Run
 from motif_bench.summary import METRICS, Row, grouped
-from motif_theory.drawing import save_figure
-from motif_theory.tables import Number, Table
+from motif_theory.output.drawing import save_figure
+from motif_theory.output.tables import Number, Table
 from motif_theory.text import printable
 
 # The title of an experiment, and the paper's tables of its averages and of its data sets.

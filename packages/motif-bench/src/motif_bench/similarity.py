@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from motif_model import MotifModel, embed_relations
 from motif_theory import Graph
-from motif_theory.drawing import save_figure
+from motif_theory.output.drawing import save_figure
 from motif_theory.text import printable
 
 _MOST_LABELS = 30

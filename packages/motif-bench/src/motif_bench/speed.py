@@ -74,7 +74,12 @@ class Workload:
         while sum(seconds) < _SECONDS_TO_REPEAT:
             graph = self.splits.test.graph()
             result = evaluate(
-                graph, targets, model=self.model, filters=[filters], tails_only=tails_only
+                graph,
+                targets,
+                model=self.model,
+                filters=[filters],
+                tails_only=tails_only,
+                hide_known=False,
             )
             seconds.append(result.seconds)
         return median(seconds)
@@ -82,8 +87,8 @@ class Workload:
     def inference_batch(self) -> float:
         """Given the lift, and with no relation embedding kept."""
         graph = self.splits.test.graph()
-        targets = graph.triples(self._batch(graph, self.batch_size))
-
+        batch = self._batch(graph, self.batch_size)
+        graph, targets = graph.without(batch), graph.triples(batch)
         return self._repeated(lambda: lambda: score(graph, targets, model=self.model))
 
     def training_step(self) -> float:

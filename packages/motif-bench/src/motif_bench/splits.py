@@ -6,13 +6,12 @@ import hashlib
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple
 
 from motif_bench.catalogue import DataSet
 from motif_bench.downloads import fetch_missing
-from motif_theory import Graph, read_triples
-from motif_theory.graph import Triple
+from motif_theory import Graph, read_links, read_triples
+from motif_theory.graphs.graph import Triple
 
 COUNT_NAMES = {
     "inductive-e-r": (
@@ -53,6 +52,8 @@ class Splits:
         digest = hashlib.sha256()
         for file in self.data_set.files:
             digest.update((self.data_set.folder / file).read_bytes() + b"\0")
+        if self.data_set.reading:
+            digest.update(repr(sorted(self.data_set.reading.items())).encode())
         return digest.hexdigest()
 
     @property
@@ -106,10 +107,18 @@ class Splits:
         triples: list[Triple] = []
         for file in filter(None, files):
             if file not in self._files:
-                rows = read_triples(self.data_set.folder / file)
-                self._files[file] = list(map(itemgetter(*self.data_set.columns), rows))
+                self._files[file] = self._read_file(file)
             triples += self._files[file]
         return triples
+
+    def _read_file(self, file: str) -> list[Triple]:
+        data_set, path = self.data_set, self.data_set.folder / file
+        if data_set.group != "own":
+            return read_triples(path, columns=[c + 1 for c in data_set.columns], header=False)
+        graphs = [*data_set.train, *filter(None, [data_set.inference])]
+        if file in graphs:
+            return read_triples(path, **data_set.reading)
+        return read_links(path, Graph.from_triples(self._read(graphs)), **data_set.reading)
 
 
 def _entities(triples: list[Triple]) -> set[str]:

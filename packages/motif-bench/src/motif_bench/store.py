@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from motif_theory import InputError
-from motif_theory.files import write_atomically
+from motif_theory.output.files import write_atomically
 
 FORMAT_VERSION = 1
 

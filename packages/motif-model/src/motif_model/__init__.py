@@ -21,13 +21,13 @@ if TYPE_CHECKING:
     from motif_model.explanation import Explanation as Explanation
     from motif_model.explanation import explain as explain
     from motif_model.graphs import as_graph as as_graph
-    from motif_model.graphs import to_pyg as to_pyg
     from motif_model.model import MotifModel as MotifModel
     from motif_model.prediction import Prediction as Prediction
     from motif_model.prediction import embed_relations as embed_relations
     from motif_model.prediction import predict as predict
     from motif_model.prediction import predict_many as predict_many
     from motif_model.prediction import score as score
+    from motif_model.pyg import to_pyg as to_pyg
     from motif_model.sparse import sparse_product as sparse_product
     from motif_model.sparse_index import SparseIndex as SparseIndex
     from motif_model.storage import load_model as load_model
@@ -67,7 +67,7 @@ _HOMES = {
     "save_model": "storage",
     "score": "prediction",
     "sparse_product": "sparse",
-    "to_pyg": "graphs",
+    "to_pyg": "pyg",
     "train": "training.run",
     "use_backend": "backends",
     "versions": "diagnosis",

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from motif_theory import Graph, InputError, LimitError, Motif, motif_set
 from motif_theory.errors import suggestion
-from motif_theory.motif_sets import MotifSet, MotifSetLike
+from motif_theory.motifs.sets import MotifSet, MotifSetLike
 
 MAX_WIDTH = 4096
 MAX_LAYERS = 64

@@ -17,7 +17,7 @@ from motif_model.prediction import check_top
 from motif_model.scorers import scorer_for
 from motif_model.storage import ModelLike, as_model
 from motif_theory import Graph
-from motif_theory.graph import Triple
+from motif_theory.graphs.graph import Triple
 
 _LONGEST = 4
 _MOST_TRIED = 64

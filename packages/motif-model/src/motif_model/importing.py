@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import re
+import zipfile
 from pathlib import Path
 
 import torch
@@ -34,6 +35,10 @@ def read_authors_checkpoint(
 ) -> tuple[ModelConfig, dict[str, Tensor], tuple[TrainingGraph, ...]]:
     """The configuration and weights that give the logits of the authors' code. Runs no code."""
     try:
+        if zipfile.is_zipfile(path):  # PyTorch does not look at an archive's checksums
+            with zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise zipfile.BadZipFile
         saved = torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError:
         raise InputError(

@@ -36,6 +36,11 @@ class _Piece(NamedTuple):
     sources: Ints
 
 
+def progress_of_part(progress: Progress | None, first: int, size: int, total: int) -> Progress:
+    """Report the progress of a part as that of the whole, where it is ``size`` from ``first``."""
+    return lambda done, of: progress(first + done * size // of, total) if progress else None
+
+
 def distinct_queries(links: Ints) -> tuple[Ints, Ints]:
     """The distinct (source, relation) of links, sorted by relation, and the one of each link."""
     _, leaders, query_of_link = np.unique(

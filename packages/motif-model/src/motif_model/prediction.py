@@ -8,8 +8,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from motif_model.graphs import GraphLike, as_graph, as_triples
-from motif_model.inference import Progress, distinct_queries, evaluating, link_scores, score_queries
+from motif_model.graphs import GraphLike, as_graph, as_links
+from motif_model.hiding import each_without_itself
+from motif_model.inference import (
+    Progress,
+    distinct_queries,
+    evaluating,
+    link_scores,
+    progress_of_part,
+    score_queries,
+)
 from motif_model.model import MotifModel
 from motif_model.ranking import KnownAnswers
 from motif_model.storage import ModelLike, as_model
@@ -60,7 +68,7 @@ def predict_many(
     """The answers to each query: a triple with ``?`` in place of one name."""
     graph = as_graph(graph)
     asked = query_ids(
-        graph, ([None if n == UNKNOWN else n for n in q] for q in as_triples(queries))
+        graph, ([None if n == UNKNOWN else n for n in q] for q in as_links(queries, graph))
     )
     return _answers(as_model(model), graph, asked, top, keep_known, progress)
 
@@ -68,10 +76,27 @@ def predict_many(
 def score(
     graph: GraphLike, links: GraphLike, *, model: ModelLike = None, progress: Progress | None = None
 ) -> list[Prediction]:
-    """The logit of each link, as ``predict`` gives it for the link's head and relation."""
+    """Score given links. One that is a fact of the graph is hidden from the model first.
+
+    Args:
+        graph: The facts that the model sees.
+        links: Rows of a head, a relation and a tail that the graph has names for.
+        model: A model or where to load one from. By default, the pretrained one.
+        progress: Is called with the numbers of links that are done, and in all.
+
+    Returns:
+        Each link with its logit, as an answer to its head and relation.
+    """
     graph = as_graph(graph)
-    ids = graph.ids(as_triples(links))
-    return named(graph, ids, link_scores(as_model(model), graph, ids, progress))
+    ids, network = graph.ids(as_links(links, graph)), as_model(model)
+    scores, done = np.empty(len(ids)), 0
+    for visible, places in each_without_itself(graph, ids):
+        report = progress_of_part(progress, done, len(places), len(ids))
+        scores[places], done = (
+            link_scores(network, visible, ids[places], report),
+            done + len(places),
+        )
+    return named(graph, ids, scores)
 
 
 def embed_relations(

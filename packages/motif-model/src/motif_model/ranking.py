@@ -11,8 +11,8 @@ from motif_model.distributed import Processes
 from motif_model.inference import Progress, distinct_queries, evaluating, score_queries
 from motif_model.model import MotifModel
 from motif_model.scorers import batch_size
-from motif_theory import Graph
-from motif_theory.rows import Ints, spans
+from motif_theory import Graph, InputError
+from motif_theory.rows import Ints, row_keys, spans
 
 # Symmetric entities get equal scores, which rounding would otherwise put in a random order.
 TIE_TOLERANCE = 1e-5
@@ -24,6 +24,13 @@ class Ranks(NamedTuple):
     optimistic: Ints
     pessimistic: Ints
 
+    def by_rule(self, ties: str) -> np.ndarray:
+        """The ``realistic`` rank is the mean of the other two."""
+        rules = {**self._asdict(), "realistic": np.mean(self, axis=0)}
+        if ties not in rules:
+            raise InputError(f"ties must be one of {', '.join(rules)}, not {ties!r}.")
+        return np.asarray(rules[ties])
+
 
 class KnownAnswers:
     """Looks up the answers that facts give to queries (source, relation), inverse ones too."""
@@ -32,7 +39,7 @@ class KnownAnswers:
         facts = graph.both_ways(facts)
         self._radix = 2 * len(graph.relations)
         keys = self._keys(facts)
-        order = np.argsort(keys)
+        order = np.unique(row_keys([keys, facts[:, 2]]), return_index=True)[1]
         self._sorted_keys, self._answers = keys[order], facts[order, 2]
 
     def __call__(self, queries: Ints) -> tuple[Ints, Ints]:

@@ -1,21 +1,21 @@
 """Models on disk: a folder with ``config.json`` and ``model.safetensors``."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from motif_model.config import ModelConfig, TrainingGraph
 from motif_model.distributed import choose_device
+from motif_model.hub import download
 from motif_model.importing import read_authors_checkpoint
 from motif_model.model import MotifModel
+from motif_model.tensor_files import load_tensors, pack_tensors
 from motif_theory import InputError
-from motif_theory.files import write_atomically
-from motif_theory.text import FilePath, nearest_file, read_text
+from motif_theory.output.files import write_atomically
+from motif_theory.text import FilePath, read_text
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
@@ -36,15 +36,18 @@ def save_model(model: MotifModel, folder: FilePath, *, overwrite: bool = False) 
         "model": model.config.to_dict(),
         "trained_on": [graph.to_dict() for graph in model.trained_on],
     }
-    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
     text = json.dumps(description, indent=2) + "\n"
     write_atomically(
-        folder, {WEIGHTS_FILE: safetensors.torch.save(weights), CONFIG_FILE: text.encode()}
+        folder, {WEIGHTS_FILE: pack_tensors(model.state_dict()), CONFIG_FILE: text.encode()}
     )
 
 
 def load_model(
-    source: FilePath | None = None, device: str | torch.device | None = None
+    source: FilePath | None = None,
+    device: str | torch.device | None = None,
+    *,
+    revision: str | None = None,
+    local_files_only: bool = False,
 ) -> MotifModel:
     """Load a folder, one of the authors' ``.pth`` files, or a Hugging Face id, ready to predict.
 
@@ -56,7 +59,7 @@ def load_model(
     if path.name in (CONFIG_FILE, WEIGHTS_FILE) and path.is_file():
         path = path.parent
     elif not path.exists():
-        path = _download(source)
+        path = download(source, [CONFIG_FILE, WEIGHTS_FILE], revision, local_files_only)
     config, weights, trained_on = (_read_folder if path.is_dir() else read_authors_checkpoint)(path)
     model = model_from_weights(config, weights, path)
     model.trained_on = trained_on
@@ -68,10 +71,10 @@ def as_model(model: ModelLike) -> MotifModel:
 
 
 def check_format_version(description: dict[str, Any], readable: int) -> None:
-    if description["format_version"] != readable:
+    if description["format_version"] not in range(1, readable + 1):
         raise InputError(
             f"its format version is {description['format_version']!r}, and this release reads "
-            f"{readable}. Upgrade motif-model."
+            f"up to {readable}. Upgrade motif-model."
         )
 
 
@@ -107,23 +110,4 @@ def _read_folder(folder: Path) -> tuple[ModelConfig, dict[str, Tensor], tuple[Tr
         raise InputError(f"{folder / CONFIG_FILE}: the key {error} is missing.") from None
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / CONFIG_FILE}: {error}") from None
-    try:
-        return config, safetensors.torch.load_file(folder / WEIGHTS_FILE), trained_on
-    except (safetensors.SafetensorError, OSError) as error:
-        raise InputError(f"{folder / WEIGHTS_FILE}: damaged: {error}") from None
-
-
-def _download(source: FilePath) -> Path:
-    """Fetch ``owner/name`` from Hugging Face, unless it reads as a mistyped local path."""
-    path = Path(source)
-    missing = f"{source}: no such file or folder"
-    is_id = isinstance(source, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source)
-    if not is_id or path.suffix in (".pth", ".pt") or path.parent.is_dir():
-        raise InputError(f"{missing}.{nearest_file(path)}")
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(str(source), allow_patterns=[CONFIG_FILE, WEIGHTS_FILE]))
-    except Exception as error:  # the client raises its own errors and those of its transport
-        cause = type(error).__name__
-        raise InputError(f"{missing}, and Hugging Face did not provide it ({cause}).") from None
+    return config, load_tensors(folder / WEIGHTS_FILE)[0], trained_on

@@ -1,26 +1,28 @@
 """Motifs, lifts, colourings, and a decision procedure for their expressive power."""
 
-from motif_theory.advice import Advice, advise
-from motif_theory.canonical import canonical_form, motif_classes
 from motif_theory.colouring import colour_links, colour_relations
-from motif_theory.drawing import draw
+from motif_theory.colouring.advice import Advice, advise
+from motif_theory.colouring.separation import Separation, separate
 from motif_theory.errors import InputError, LimitError
-from motif_theory.graph import Graph
-from motif_theory.homomorphism import (
+from motif_theory.graphs.graph import Graph
+from motif_theory.graphs.reading import read_graph, read_links, read_triples
+from motif_theory.graphs.splitting import Split, split_graph
+from motif_theory.graphs.summary import RelationSummary, summarise_relations
+from motif_theory.lifting import Hyperedges, Lift, lift
+from motif_theory.motifs.canonical import canonical_form, motif_classes
+from motif_theory.motifs.homomorphism import (
     Homomorphism,
     core,
     find_core_onto,
     find_equivalence,
     find_homomorphism,
 )
-from motif_theory.lifting import Hyperedges, Lift, lift
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import motif_set
-from motif_theory.reading import read_graph, read_triples
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import motif_set
+from motif_theory.pictures import draw
 from motif_theory.refinement import Comparison, Finding, Verdict, Witness, compare, refines
 from motif_theory.refinement.certificates import save_certificate, verify
 from motif_theory.refinement.ordering import Minimized, Order, minimize, order
-from motif_theory.separation import Separation, separate
 
 __all__ = [
     "Advice",
@@ -35,7 +37,9 @@ __all__ = [
     "Minimized",
     "Motif",
     "Order",
+    "RelationSummary",
     "Separation",
+    "Split",
     "Verdict",
     "Witness",
     "advise",
@@ -54,9 +58,12 @@ __all__ = [
     "motif_set",
     "order",
     "read_graph",
+    "read_links",
     "read_triples",
     "refines",
     "save_certificate",
     "separate",
+    "split_graph",
+    "summarise_relations",
     "verify",
 ]

@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 
 from motif_theory.compiling import helper, kernel
 from motif_theory.errors import InputError
-from motif_theory.graph import Graph
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Lift
 from motif_theory.lifting.weights import SMOOTHING
-from motif_theory.motif_sets import motif_set
+from motif_theory.motifs.sets import motif_set
 from motif_theory.rows import Ints, row_keys
 
 KINDS = 4

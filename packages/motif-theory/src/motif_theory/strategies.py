@@ -8,10 +8,10 @@ from itertools import product
 
 from hypothesis import strategies as st
 
-from motif_theory.catalogue import MOTIFS
-from motif_theory.graph import Graph, IdTriple
-from motif_theory.motif import MAX_ARITY, Motif
-from motif_theory.motif_sets import MotifSet, motif_set
+from motif_theory.graphs.graph import Graph, IdTriple
+from motif_theory.motifs.catalogue import MOTIFS
+from motif_theory.motifs.motif import MAX_ARITY, Motif
+from motif_theory.motifs.sets import MotifSet, motif_set
 
 
 @st.composite

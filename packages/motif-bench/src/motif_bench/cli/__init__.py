@@ -1,7 +1,7 @@
 """The ``motif-bench`` command. It imports PyTorch only once the arguments have been checked."""
 
 from motif_bench.cli import data, pretraining, sweeps, synthetic, timing
-from motif_theory.commands import CommandLine
+from motif_theory.cli.common import CommandLine
 
 app = CommandLine("Regenerate the tables of the MOTIF paper.")
 for command in (

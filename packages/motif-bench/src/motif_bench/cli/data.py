@@ -11,8 +11,9 @@ from motif_bench.large_graphs import GENERATORS, write_large_graph
 from motif_bench.splits import COUNT_NAMES, Splits
 from motif_bench.summary import Row, grouped
 from motif_theory import InputError
-from motif_theory.commands import JsonFlag
-from motif_theory.tables import Number, Table
+from motif_theory.cli.common import JsonFlag, reads_facts
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.tables import Number, Table
 
 _TITLES = {
     "inductive-e-r": "New entities and relations (Table 13)",
@@ -22,11 +23,19 @@ _TITLES = {
 }
 
 
+@reads_facts
 def datasets(
-    names: DataSets = None, form: FormatOption = Format.terminal, as_json: JsonFlag = False
+    names: DataSets = None,
+    form: FormatOption = Format.terminal,
+    as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Count the data sets, beside Tables 13 to 15. Sets that you name are downloaded."""
-    rows = [_row(data_set, bool(names) or data_set.on_disk) for data_set in data_sets(names or ())]
+    rows = [
+        _row(data_set, bool(names) or data_set.on_disk)
+        for data_set in data_sets(names or (), reading)
+    ]
     by_table = grouped(rows, lambda row: row["group"].replace("pretraining", "transductive"))
     notes = [f"A set that is not on disk has the paper's counts. The folder is {data_folder()}."]
     tables = [

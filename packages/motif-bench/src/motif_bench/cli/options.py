@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from motif_theory.commands import print_json
-from motif_theory.drawing import picture_kind
-from motif_theory.tables import Table
+from motif_theory.cli.common import print_json
+from motif_theory.output.tables import Table
 
 RESULTS = Path("motif-results")
 
@@ -19,12 +18,6 @@ class Format(StrEnum):
     latex = "latex"
     csv = "csv"
     json = "json"
-
-
-def _checked_picture(path: Path | None) -> Path | None:
-    if path:
-        picture_kind(path)
-    return path
 
 
 DataSets = Annotated[
@@ -48,7 +41,7 @@ Shard = Annotated[str, typer.Option(metavar="I/N", help="Do every Nth run, from 
 FormatOption = Annotated[Format, typer.Option("--format", help="Of the tables.")]
 Chart = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Also draw it: .svg or .png.", callback=_checked_picture),
+    typer.Option(metavar="FILE", help="Also draw it: .svg or .png."),
 ]
 
 

@@ -25,9 +25,9 @@ from motif_bench.recipes import RECIPES
 from motif_bench.splits import Splits
 from motif_model.cli.options import Device
 from motif_theory import InputError, motif_set
-from motif_theory.commands import JsonFlag
-from motif_theory.drawing import picture_kind
-from motif_theory.tables import Number, Table
+from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, reads_facts
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.tables import Number, Table
 
 Mixture = Annotated[
     list[str] | None,
@@ -36,6 +36,7 @@ Mixture = Annotated[
 Recipe = Annotated[str, typer.Option(help=f"{', '.join(RECIPES)}.")]
 
 
+@reads_facts
 def pretrain(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the model and the run.")],
     recipe: Recipe = "paper",
@@ -46,9 +47,11 @@ def pretrain(
     device: Device = None,
     form: FormatOption = Format.terminal,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Pretrain by Table 16, or by the recipe of the default model. The same command resumes."""
-    choices, graphs = _choices(recipe, motifs), _splits(mixture)
+    choices, graphs = _choices(recipe, motifs), _splits(mixture, reading)
     entrant = open_bench(RESULTS, device, max_steps).pretrain(graphs, seed, choices, out)
     used = {**entrant.model.config.to_dict(), **entrant.identity["pretraining"]}
     used |= {"motifs": entrant.name, "mixture": ", ".join(used["mixture"])}
@@ -67,6 +70,7 @@ def pretrain(
     print_tables([table], {"model": str(out), **used}, form, as_json)
 
 
+@reads_facts
 def ablation(
     names: DataSets = None,
     sets: Annotated[
@@ -84,16 +88,21 @@ def ablation(
     device: Device = None,
     form: FormatOption = Format.terminal,
     chart: Chart = None,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Pretrain a model for each motif set and evaluate it zero-shot, beside compare's verdicts."""
-    chosen = data_sets(names or ["inductive", "transductive"])
+    check_new_picture(chart, overwrite)
+    chosen = data_sets(names or ["inductive", "transductive"], reading)
     recipes = [_choices(recipe, motifs) for motifs in sets or ["path3", "path2", "h2t", "none"]]
-    graphs, bench = _splits(mixture), open_bench(results, device, max_steps)
+    graphs, bench = _splits(mixture, reading), open_bench(results, device, max_steps)
     cases = list(product([graphs], seeds or [0], recipes))
     finish(*sweep(bench.ablation, chosen, cases, shard), form, chart, as_json)
 
 
+@reads_facts
 def similarity(
     name: Annotated[str, typer.Argument(metavar="[DATASET]", help="A name or folder.")] = "WN-v2",
     models: Models = None,
@@ -103,15 +112,18 @@ def similarity(
     out: Annotated[Path, typer.Option(metavar="FILE", help=".svg or .png")] = Path(
         "similarity.png"
     ),
+    overwrite: Overwrite = False,
     max_steps: MaxSteps = None,
     results: Results = RESULTS,
     device: Device = None,
     form: FormatOption = Format.terminal,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Draw Figure 9. Without --model, MOTIF and ULTRA are first trained end to end."""
-    picture_kind(out)
-    splits, bench = _splits([name])[0], open_bench(results, device, max_steps)
+    check_new_picture(out, overwrite)
+    splits, bench = _splits([name], reading)[0], open_bench(results, device, max_steps)
     from motif_bench.similarity import draw_similarities, similarities
 
     graph = splits.test.graph()
@@ -143,5 +155,5 @@ def _choices(recipe: str, motifs: str | None) -> dict[str, Any]:
     return RECIPES[recipe] | {"motifs": motifs}
 
 
-def _splits(names: list[str] | None) -> list[Splits]:
-    return list(map(Splits, data_sets(names or PRETRAINING)))
+def _splits(names: list[str] | None, reading: ReadKeywords) -> list[Splits]:
+    return list(map(Splits, data_sets(names or PRETRAINING, reading)))

@@ -29,13 +29,15 @@ from motif_bench.splits import Splits
 from motif_bench.store import Run, Store
 from motif_model.cli.options import Device
 from motif_theory import InputError
-from motif_theory.commands import JsonFlag
+from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, reads_facts
+from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.text import printable
 
 if TYPE_CHECKING:
     from motif_bench.experiments import Bench
 
 
+@reads_facts
 def zero_shot(
     names: DataSets = None,
     models: Models = None,
@@ -44,14 +46,19 @@ def zero_shot(
     device: Device = None,
     form: FormatOption = Format.terminal,
     chart: Chart = None,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Evaluate pretrained models as they are (Tables 2, 7 and 8)."""
-    chosen, bench = data_sets(names or ()), open_bench(results, device)
+    check_new_picture(chart, overwrite)
+    chosen, bench = data_sets(names or (), reading), open_bench(results, device)
     cases = list(product(bench.entrants(models)))
     finish(*sweep(bench.zero_shot, chosen, cases, shard), form, chart, as_json)
 
 
+@reads_facts
 def finetune(
     names: DataSets = None,
     models: Models = None,
@@ -62,14 +69,19 @@ def finetune(
     device: Device = None,
     form: FormatOption = Format.terminal,
     chart: Chart = None,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Fine-tune on each data set by Table 17's schedule, and evaluate (Tables 2, 9 and 10)."""
-    chosen, bench = data_sets(names or ()), open_bench(results, device, max_steps)
+    check_new_picture(chart, overwrite)
+    chosen, bench = data_sets(names or (), reading), open_bench(results, device, max_steps)
     cases = list(product(bench.entrants(models), seeds or [0]))
     finish(*sweep(bench.finetune, chosen, cases, shard), form, chart, as_json)
 
 
+@reads_facts
 def end_to_end(
     names: DataSets = None,
     architectures: Annotated[
@@ -84,13 +96,17 @@ def end_to_end(
     device: Device = None,
     form: FormatOption = Format.terminal,
     chart: Chart = None,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Train a new model on each data set, and evaluate (Tables 3, 11 and 12)."""
+    check_new_picture(chart, overwrite)
     from motif_model import ModelConfig
 
     chosen, cases = (
-        data_sets(names or ()),
+        data_sets(names or (), reading),
         list(product(architectures or ["motif"], [motifs], seeds or [0])),
     )
     for architecture, *_ in cases:  # a mistake is told once, and not for each data set
@@ -106,9 +122,11 @@ def report(
     results: Results = RESULTS,
     form: FormatOption = Format.terminal,
     chart: Chart = None,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the tables of all stored runs. The chart is that of the first experiment."""
+    check_new_picture(chart, overwrite)
     wanted = experiments or list(reports.EXPERIMENTS)
     if unknown := set(wanted) - set(reports.EXPERIMENTS):
         raise InputError(f"{min(unknown)!r} is none of {', '.join(reports.EXPERIMENTS)}.")

@@ -7,7 +7,7 @@ import typer
 from motif_bench.cli.options import Seeds
 from motif_bench.connecthub_data import GRAPH_COUNTS, split
 from motif_model.progress import progress_bar
-from motif_theory.commands import JsonFlag, print_json, print_table
+from motif_theory.cli.common import JsonFlag, print_json, print_table
 
 
 def connecthub(

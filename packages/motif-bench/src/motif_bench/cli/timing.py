@@ -12,13 +12,15 @@ from motif_bench.store import environment
 from motif_model.cli.options import Device, Model
 from motif_model.progress import progress_bar
 from motif_theory import InputError
-from motif_theory.commands import JsonFlag
-from motif_theory.tables import Number, Table
+from motif_theory.cli.common import JsonFlag, reads_facts
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.tables import Number, Table
 
 _WORKS = "lift", "prediction", "evaluation", "inference-batch", "training-step", "table-4"
 _WITH_BASELINE = "inference-batch", "training-step"
 
 
+@reads_facts
 def speed(
     names: DataSets = None,
     works: Annotated[
@@ -29,12 +31,17 @@ def speed(
     device: Device = None,
     form: FormatOption = Format.terminal,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Time each kind of work, beside ULTRA in plain PyG, and print Table 4 for the last data set.
 
     The data sets default to WN-v1, FB-v1, WN18RR and FB15k237.
     """
-    chosen, works = data_sets(names or ["WN-v1", "FB-v1", "WN18RR", "FB15k237"]), works or [*_WORKS]
+    chosen, works = (
+        data_sets(names or ["WN-v1", "FB-v1", "WN18RR", "FB15k237"], reading),
+        works or [*_WORKS],
+    )
     if unknown := set(works) - set(_WORKS):
         raise InputError(f"{min(unknown)!r} is none of {', '.join(_WORKS)}.")
     for data_set in chosen:

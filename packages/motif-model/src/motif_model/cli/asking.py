@@ -1,6 +1,5 @@
 """The commands that ask a model about a graph."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,14 +8,16 @@ import typer
 import motif_model
 from motif_model.cli.options import Device, Model, option
 from motif_model.progress import progress_bar
-from motif_theory import Graph, InputError, read_graph, read_triples
-from motif_theory.commands import GraphFile, JsonFlag, print_json, show
-from motif_theory.tables import Number, Table
+from motif_theory import Graph, InputError, read_graph, read_links
+from motif_theory.cli.common import GraphFile, JsonFlag, note, print_json, reads_facts, show
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.tables import Number, Table
 
 Top = Annotated[int, typer.Option(min=1, metavar="K", help="How many to list.")]
 CsvFlag = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 
+@reads_facts
 def predict(
     graph_file: GraphFile,
     head: Annotated[str | None, option("The head of the query.", "H")] = None,
@@ -33,18 +34,20 @@ def predict(
     device: Device = None,
     as_json: JsonFlag = False,
     as_csv: CsvFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Give two of head, relation and tail, and get the most likely values of the third."""
     if (head, relation, tail).count(None) != (3 if queries else 1):
         raise InputError("Give two of --head, --relation and --tail, or else --queries.")
-    graph = read_graph(graph_file)
+    graph = read_graph(graph_file, **reading)
     options: dict[str, Any] = {"top": top, "keep_known": keep_known}
     if not queries:
         _check_names(graph, head, relation, tail)
         options["model"] = motif_model.load_model(model, device)
         answers = motif_model.predict(graph, head=head, relation=relation, tail=tail, **options)
         return _print_links([answer._asdict() for answer in answers], as_json, as_csv)
-    asked = read_triples(queries)
+    asked = read_links(queries, graph, **reading)
     options["model"] = motif_model.load_model(model, device)
     with progress_bar("Answering") as progress:
         results = motif_model.predict_many(graph, asked, progress=progress, **options)
@@ -52,6 +55,7 @@ def predict(
     return _print_links(rows, as_json, as_csv)
 
 
+@reads_facts
 def missing(
     graph_file: GraphFile,
     relation: Annotated[str | None, option("Only facts of this relation.", "R")] = None,
@@ -63,16 +67,17 @@ def missing(
     device: Device = None,
     as_json: JsonFlag = False,
     as_csv: CsvFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """List the facts that a graph most likely lacks."""
-    graph = read_graph(graph_file)
+    graph = read_graph(graph_file, **reading)
     _check_names(graph, None, relation, None)
     from motif_model.completion import default_queries
 
     most, network = max_queries or default_queries(graph), motif_model.load_model(model, device)
     if most < (possible := len(graph.entities) * (1 if relation else len(graph.relations))):
-        note = f"Note: asking the {most:,} most promising of {possible:,} queries (--max-queries)."
-        print(note, file=sys.stderr)
+        note(f"Note: asking the {most:,} most promising of {possible:,} queries (--max-queries).")
     with progress_bar("Searching") as progress:
         found = motif_model.missing_facts(
             graph, relation=relation, model=network, top=top, max_queries=most, progress=progress
@@ -80,6 +85,7 @@ def missing(
     _print_links([link._asdict() for link in found], as_json, as_csv)
 
 
+@reads_facts
 def score(
     graph_file: GraphFile,
     link_file: Annotated[Path, typer.Argument(metavar="LINKS", help="A file of links to score.")],
@@ -90,9 +96,12 @@ def score(
     device: Device = None,
     as_json: JsonFlag = False,
     as_csv: CsvFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
-    """Print the logit of each given link."""
-    graph, links = read_graph(graph_file), read_triples(link_file)
+    """Print the logit of each given link. A fact of the graph is hidden before it is scored."""
+    graph = read_graph(graph_file, **reading)
+    links = read_links(link_file, graph, **reading)
     if new_names:
         graph = graph.with_names_of(links)
     try:
@@ -105,6 +114,7 @@ def score(
     _print_links([link._asdict() for link in scored], as_json, as_csv)
 
 
+@reads_facts
 def explain(
     graph_file: GraphFile,
     head: Annotated[str, option("The head of the link.", "H")],
@@ -114,9 +124,11 @@ def explain(
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """List the paths that carry a link, and how far its score falls without any of their facts."""
-    graph = read_graph(graph_file)
+    graph = read_graph(graph_file, **reading)
     _check_names(graph, head, relation, tail)
     network = motif_model.load_model(model, device)
     found = motif_model.explain(
@@ -131,15 +143,18 @@ def explain(
     show(found.to_dict(), lines, as_json)
 
 
+@reads_facts
 def embed(
     graph_file: GraphFile,
     relation: Annotated[str, option("The query relation.", "R")],
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Print the embedding of every relation given a query relation, as CSV."""
-    graph = read_graph(graph_file)
+    graph = read_graph(graph_file, **reading)
     states = motif_model.embed_relations(
         graph, relation, model=motif_model.load_model(model, device)
     )

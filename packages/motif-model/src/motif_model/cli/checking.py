@@ -1,69 +1,98 @@
 """The commands that check a model and an installation."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import motif_model
-from motif_model.cli.options import Device, Model
+from motif_model.cli.options import Device, Filters, Model, Seed, option
 from motif_model.progress import is_first_process, progress_bar
-from motif_theory import read_graph, read_triples
-from motif_theory.commands import GraphFile, JsonFlag, print_json, print_table, show
-from motif_theory.tables import Number
+from motif_theory import read_graph, read_links
+from motif_theory.cli.common import (
+    GraphFile,
+    JsonFlag,
+    note,
+    print_json,
+    print_table,
+    reads_facts,
+    show,
+)
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.tables import Number
 
 _METRICS = "MRR", "Hits@1", "Hits@3", "Hits@10", "MR"
 
 
+@reads_facts
 def evaluate(
     graph_file: GraphFile,
     target_files: Annotated[
-        list[Path], typer.Argument(metavar="TARGETS...", help="Files of facts to predict.")
-    ],
-    filter_files: Annotated[
         list[Path] | None,
-        typer.Option("--filter", metavar="FILE", help="More true facts, not to count as rivals."),
+        typer.Argument(
+            metavar="[TARGETS]...", help="Files of facts to predict. [default: some of GRAPH's]"
+        ),
     ] = None,
+    filter_files: Filters = None,
     tails_only: Annotated[bool, typer.Option("--tails-only", help="Do not rank heads.")] = False,
     by_relation: Annotated[bool, typer.Option("--by-relation", help="Also for each.")] = False,
+    share: Annotated[
+        float | None, option("Of GRAPH, to hold out. [default: 0.1, up to 2,000 facts]", "X")
+    ] = None,
+    seed: Seed = 0,
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Rank the head and tail of each target among all entities, and print filtered metrics."""
-    graph = read_graph(graph_file)
-    targets = [triple for path in target_files for triple in read_triples(path)]
-    filters = [read_graph(path) for path in filter_files or []]
+    graph = read_graph(graph_file, **reading)
+    targets = [link for path in target_files or () for link in read_links(path, graph, **reading)]
+    filters = [read_links(path, graph, **reading) for path in filter_files or ()]
+    from motif_model.graphs import require_shared_names
+
+    for path, links in zip(filter_files or (), filters, strict=True):
+        require_shared_names(graph.with_names_of(targets), links, str(path), or_covers=True)
     network = motif_model.load_model(model, device)
     with progress_bar("Ranking") as progress:
         result = motif_model.evaluate(
             graph,
-            targets,
+            targets or None,
             model=network,
             filters=filters,
             tails_only=tails_only,
+            share=share,
+            seed=seed,
             progress=progress,
             sharded=True,
         )
     if not is_first_process():
         return
+    queries, report = len(result.relations), result.to_dict()
     for count, fault in (
-        (result.targets_in_graph, "are facts of the graph, so the model can see them"),
+        (result.targets_in_graph, "are facts of the graph, and were hidden from the model"),
         (result.targets_with_unknown_names, "have a name that the graph lacks"),
+        (result.targets_in_reverse, "are in the graph in reverse, or under a mirrored relation"),
     ):
         if count:
-            print(f"Note: {count:,} of {len(targets):,} targets {fault}.", file=sys.stderr)
+            note(f"Note: {count:,} of {len(targets):,} targets {fault}.")
     relations = result.by_relation() if by_relation else {}
     if as_json:
-        print_json(result.to_dict() | ({"by_relation": relations} if relations else {}))
+        print_json(report | ({"by_relation": relations} if relations else {}))
         return
-    if relations:
-        print_table(["relation", *_METRICS, "queries"], [_row(*item) for item in relations.items()])
-        print()
-    rules = "pessimistic", "realistic", "optimistic"
-    print_table(["ties", *_METRICS], [_row(ties, result.metrics(ties)) for ties in rules])
-    print(f"{len(result.ranks.pessimistic):,} queries in {result.seconds:.2f} s")
+    if not targets:
+        print(f"Held out {queries // (2 - tails_only):,} of {len(graph):,} facts.\n")
+    apart = result.by_reverse() if result.targets_in_reverse else {}
+    apart = {name.replace("_", " "): metrics for name, metrics in apart.items()}
+    for title, parts in ("relation", relations), ("targets", apart):
+        if parts:
+            header = [title, *_METRICS, "queries", "popularity MRR"]
+            print_table(header, [_row(*part) for part in parts.items()])
+            print()
+    rows = [_row(ties, result.metrics(ties)) for ties in ("pessimistic", "realistic", "optimistic")]
+    print_table(["ties", *_METRICS], [*rows, _row("popularity", report["popularity"])])
+    print(f"{queries:,} queries in {result.seconds:.2f} s. Popularity is a baseline with no model.")
 
 
 def doctor(device: Device = None, as_json: JsonFlag = False) -> None:

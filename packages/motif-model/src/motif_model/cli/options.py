@@ -1,5 +1,6 @@
 """The options that several commands have."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,11 @@ Model = Annotated[
     str | None, typer.Option(metavar="M", help=f"In place of the pretrained model: {MODEL_FORMS}.")
 ]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, ... By default, the GPU if any.")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Decides which facts are held out.")]
+Filters = Annotated[
+    list[Path] | None,
+    typer.Option("--filter", metavar="FILE", help="More true facts, not to count as rivals."),
+]
 
 
 def option(purpose: str, metavar: str = "N") -> Any:

@@ -2,17 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import motif_model
-from motif_model.cli.options import MODEL_FORMS, Device, option
+from motif_model.cli.options import MODEL_FORMS, Device, Filters, option
 from motif_model.progress import is_first_process, progress_bar
 from motif_theory import motif_set
-from motif_theory.commands import JsonFlag, print_json
+from motif_theory.cli.common import JsonFlag, given, print_json, reads_facts
+from motif_theory.errors import counted
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.text import printable
+
+if TYPE_CHECKING:
+    from motif_model.training.data import SplitSizes
 
 
+@reads_facts
 def train(
     graph_files: Annotated[
         list[Path], typer.Argument(metavar="GRAPH...", help="Files of facts, one for each graph.")
@@ -26,6 +33,7 @@ def train(
         list[Path] | None,
         typer.Option("--valid-graph", metavar="FILE", help="Predict those on this other graph."),
     ] = None,
+    filter_files: Filters = None,
     motifs: Annotated[str | None, option("The motif set. [default: path3]", "S")] = None,
     init: Annotated[str | None, option(f"Fine-tune 'default', {MODEL_FORMS}.", "M")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
@@ -53,12 +61,14 @@ def train(
     ] = None,
     device: Device = None,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Train on one graph or several, and keep the model with the best validation MRR.
 
     Unless --valid gives them, a tenth of each graph's facts, up to 1,000, are held out to validate.
     """
-    choices = _given(
+    choices = given(
         architecture=architecture,
         motifs=None if motifs is None else motif_set(motifs),
         width=width,
@@ -83,6 +93,9 @@ def train(
                 out,
                 validation=validation_files,
                 validation_graphs=validation_graph_files,
+                filters=filter_files or (),
+                reading=reading,
+                on_split=None if as_json else _print_sizes,
                 init=init,
                 resume=resume,
                 device=device,
@@ -99,7 +112,14 @@ def train(
         return
     if as_json:
         summary = {"steps": result.steps, "best_step": result.best_step, "mrr": result.mrr}
-        print_json({"model": str(out), **summary})
+        splits = [sizes._asdict() for sizes in result.splits]
+        kept = {"kept_starting_model": result.best_step == 0}
+        print_json({"model": str(out), **summary, **kept, "splits": splits})
+    elif result.best_step == 0:
+        print(
+            f"Kept the starting model, unchanged, in {out}: {counted(result.steps, 'step')} of "
+            f"training did not beat its validation MRR of {result.mrr:.4f}."
+        )
     else:
         print(
             f"Kept step {result.best_step:,} of {result.steps:,}, with validation MRR "
@@ -107,5 +127,8 @@ def train(
         )
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+def _print_sizes(splits: "tuple[SplitSizes, ...]") -> None:
+    for name, training, validation, in_reverse in splits:
+        seen = f", of which the graph holds {in_reverse:,} in reverse" * bool(in_reverse)
+        line = f"{name}: {counted(training, 'fact')} to train on, {validation:,} to validate{seen}."
+        print(printable(line), flush=True)

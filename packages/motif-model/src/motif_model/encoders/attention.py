@@ -9,7 +9,7 @@ from torch.nn.functional import leaky_relu
 from motif_model.encoders.ultra import UltraEncoder, pair_index
 from motif_model.sparse_index import SparseIndex
 from motif_theory import Graph
-from motif_theory.motif_sets import MotifSetLike
+from motif_theory.motifs.sets import MotifSetLike
 
 
 class Attention(nn.Module):

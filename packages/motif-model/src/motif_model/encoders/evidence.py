@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from motif_model.encoders.weighted import weighted_lift
 from motif_model.graphs import once_per_graph
 from motif_theory import Graph
-from motif_theory.motif_sets import MotifSet
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.rules import KINDS, Rules
 
 

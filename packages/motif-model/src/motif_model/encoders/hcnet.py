@@ -8,7 +8,7 @@ from motif_model.encoders.layers import Perceptron, Update
 from motif_model.encoders.relation import RelationEncoder
 from motif_model.sparse import sparse_product
 from motif_theory import Graph
-from motif_theory.motif_sets import MotifSet, MotifSetLike
+from motif_theory.motifs.sets import MotifSet, MotifSetLike
 
 
 class HCNetEncoder(RelationEncoder):

@@ -12,7 +12,7 @@ from motif_model.graphs import once_per_graph
 from motif_model.sparse_index import SparseIndex
 from motif_theory import Graph, Hyperedges, lift
 from motif_theory.lifting.hypergraph import set_members, too_large
-from motif_theory.motif_sets import MotifSet
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.rows import Ints, number_segments
 
 MAX_INDEX_BYTES = 5 * 2**30

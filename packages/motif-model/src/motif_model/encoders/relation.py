@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from motif_model.encoders.layers import as_ids, marked
 from motif_model.graphs import GraphLike, as_graph
 from motif_theory import Graph, motif_set
-from motif_theory.motif_sets import MotifSetLike
+from motif_theory.motifs.sets import MotifSetLike
 
 
 class RelationEncoder(nn.Module):

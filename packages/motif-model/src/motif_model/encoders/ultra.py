@@ -10,7 +10,7 @@ from motif_model.graphs import once_per_graph
 from motif_model.sparse import sparse_product
 from motif_model.sparse_index import SparseIndex
 from motif_theory import Graph, InputError, lift
-from motif_theory.motif_sets import MotifSet, MotifSetLike
+from motif_theory.motifs.sets import MotifSet, MotifSetLike
 
 
 class UltraEncoder(RelationEncoder):

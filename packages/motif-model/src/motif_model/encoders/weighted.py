@@ -17,7 +17,7 @@ from motif_model.sparse import sparse_product
 from motif_model.sparse_index import SparseIndex
 from motif_theory import Graph, Lift, Motif, lift
 from motif_theory.lifting.hypergraph import too_large
-from motif_theory.motif_sets import MotifSet, MotifSetLike
+from motif_theory.motifs.sets import MotifSet, MotifSetLike
 from motif_theory.rows import Ints
 
 MAX_PAIR_BYTES = 2**31

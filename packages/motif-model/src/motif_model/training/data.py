@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from motif_model.evaluation import known_ids
+from motif_model.graphs import known_ids
+from motif_model.hiding import Targets
 from motif_model.ranking import KnownAnswers
 from motif_model.training.settings import TrainingSettings
 from motif_theory import Graph, InputError
-from motif_theory.graph import Triple
+from motif_theory.graphs.graph import Triple
+from motif_theory.graphs.splitting import DEFAULT_SHARE, count_of_share, hold_out
 from motif_theory.rows import Ints
 
-_VALIDATION_SHARE = 0.1
 _SPLIT_STREAM = 0
+
+
+class SplitSizes(NamedTuple):
+    """How many facts of a graph train and validate, and how many of those it holds in reverse."""
+
+    name: str
+    training: int
+    validation: int
+    validation_in_reverse: int
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,7 @@ class Split:
     known_in_training: KnownAnswers
     validation_graph: Graph
     validation: Ints
+    filters: Ints
     known_in_validation: KnownAnswers
 
     @classmethod
@@ -36,6 +48,7 @@ class Split:
         settings: TrainingSettings,
         validation: list[Triple] | None = None,
         validation_graph: Graph | None = None,
+        filters: list[Triple] | None = None,
     ) -> Split:
         """Hold out a share of the facts, unless validation facts are given.
 
@@ -44,31 +57,42 @@ class Split:
         random = np.random.default_rng([settings.seed, _SPLIT_STREAM])
         context = graph if validation_graph is None else validation_graph
         if validation is None:
-            validation = Graph(
-                context.entities, context.relations, _held_out(context, random, settings)
-            ).triples()
+            count = min(count_of_share(context, DEFAULT_SHARE), settings.validation_facts)
+            if settings.hold_out == "mirrors":
+                validation = context.triples(hold_out(context, [count], random)[0])
+            else:
+                validation = context.triples(_single_facts(context, count, random))
         context = context.with_names_of(validation)
         held_out = random.permutation(context.ids(validation))
-        context, graph = context.without(held_out), graph.without(known_ids(graph, validation))
+        hidden = held_out
+        if settings.hold_out == "mirrors":
+            hidden = np.concatenate([held_out, Targets(context, held_out).hidden_facts()])
+        context = context.without(hidden)
+        graph = graph.without(known_ids(graph, context.triples(hidden)))
         if not (len(graph) and len(held_out)):
             raise InputError(
                 f"{name}: training needs at least one fact, and another one to validate on."
             )
+        others = known_ids(context, filters or [])
         return cls(
             name,
             graph,
             KnownAnswers(graph, graph.facts),
             context,
             held_out[: settings.validation_facts],
-            KnownAnswers(context, np.concatenate([context.facts, held_out])),
+            others,
+            KnownAnswers(context, np.concatenate([context.facts, hidden, others])),
         )
 
+    def sizes(self) -> SplitSizes:
+        in_reverse = Targets(self.validation_graph, self.validation).in_reverse
+        return SplitSizes(self.name, len(self.graph), len(self.validation), int(in_reverse.sum()))
 
-def _held_out(graph: Graph, random: np.random.Generator, settings: TrainingSettings) -> Ints:
+
+def _single_facts(graph: Graph, count: int, random: np.random.Generator) -> Ints:
     """Random facts, but last of all those that are the first to mention one of their names."""
     facts = random.permutation(graph.facts)
     introduces = np.zeros(len(facts), np.bool_)
     introduces[np.unique(facts[:, ::2], return_index=True)[1] // 2] = True
     introduces[np.unique(facts[:, 1], return_index=True)[1]] = True
-    count = min(max(1, round(_VALIDATION_SHARE * len(facts))), settings.validation_facts)
     return facts[np.argsort(introduces, kind="stable")[:count]]

@@ -13,7 +13,8 @@ from motif_model.model import MotifModel
 from motif_model.storage import CONFIG_FILE, WEIGHTS_FILE, model_from_weights, save_model
 from motif_model.training.state import TrainingState
 from motif_theory import InputError
-from motif_theory.files import write_atomically
+from motif_theory.output.files import write_atomically
+from motif_theory.text import nearest_file
 
 STATE_FILE = "training-state.safetensors"
 LOG_FILE = "metrics.jsonl"
@@ -24,6 +25,11 @@ _LOCK_FILE = ".training.lock"
 @contextmanager
 def claimed(folder: Path, resume: bool) -> Iterator[TrainingState | None]:
     """Keep other runs out of the folder. Yields the state to resume from, if there is one."""
+    if resume and not folder.is_dir():
+        raise InputError(
+            f"{folder}: no such folder, so there is no run to resume.{nearest_file(folder)} Leave "
+            "out --resume to start one."
+        )
     lock = FileLock(folder / _LOCK_FILE, timeout=0)
     try:
         folder.mkdir(parents=True, exist_ok=True)

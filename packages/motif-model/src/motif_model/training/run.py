@@ -3,32 +3,31 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from motif_model.config import ARCHITECTURES, ModelConfig, TrainingGraph
 from motif_model.distributed import choose_device, process_group
-from motif_model.graphs import GraphLike, as_graph, as_sources, as_triples
+from motif_model.graphs import GraphLike
 from motif_model.inference import NotFiniteError
 from motif_model.model import MotifModel
 from motif_model.storage import ModelLike, as_model
-from motif_model.training.data import Split
+from motif_model.training.data import Split, SplitSizes
 from motif_model.training.folder import best_model, claimed
+from motif_model.training.inputs import read_inputs
 from motif_model.training.loop import Loop, TrainingProgress
 from motif_model.training.settings import TrainingSettings
 from motif_model.training.state import TrainingState
 from motif_theory import InputError
 from motif_theory.errors import suggestion
-from motif_theory.motif_sets import label_of
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.motifs.sets import label_of
 from motif_theory.text import FilePath
-
-Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class TrainingResult:
     best_step: int
     mrr: float
     steps: int
+    splits: tuple[SplitSizes, ...]
 
 
 def train(
@@ -47,10 +47,13 @@ def train(
     *,
     validation: GraphLike | Sequence[GraphLike | None] | None = None,
     validation_graphs: GraphLike | Sequence[GraphLike | None] | None = None,
+    filters: GraphLike | Sequence[GraphLike] = (),
+    reading: ReadKeywords | None = None,
     init: ModelLike = None,
     resume: bool = False,
     device: str | torch.device | None = None,
     progress: TrainingProgress | None = None,
+    on_split: Callable[[tuple[SplitSizes, ...]], None] | None = None,
     **choices: Any,
 ) -> TrainingResult:
     """Train on one graph or several, which a dict names, and keep the best model in ``out``.
@@ -61,25 +64,16 @@ def train(
     """
     model_choices, run_choices = _sorted_out(choices)
     folder, device = Path(out), choose_device(device)
-    if isinstance(graphs, Mapping):
-        named = [(name, as_graph(source)) for name, source in graphs.items()]
-    else:
-        named = [
-            (_name(source, i), as_graph(source)) for i, source in enumerate(as_sources(graphs))
-        ]
-    if not named:
-        raise InputError("Give at least one graph to train on.")
-    held_out = _one_each(validation, as_triples, len(named), "facts")
-    contexts = _one_each(validation_graphs, as_graph, len(named), "graphs")
+    inputs = read_inputs(graphs, validation, validation_graphs, filters, reading or {})
     with process_group(device) as processes, ExitStack() as stack:
         saved = processes.on_first(lambda: stack.enter_context(claimed(folder, resume)))
         settings = replace(saved.settings if saved else TrainingSettings(), **run_choices)
-        if settings.shares and len(settings.shares) != len(named):
-            raise InputError(f"Give one share for each of the {len(named)} graphs.")
-        splits = [
-            Split.of(name, graph, settings, facts, context)
-            for (name, graph), facts, context in zip(named, held_out, contexts, strict=True)
-        ]
+        if settings.shares and len(settings.shares) != len(inputs):
+            raise InputError(f"Give one share for each of the {len(inputs)} graphs.")
+        splits = [Split.of(own.name, own.graph, settings, *own[2:]) for own in inputs]
+        sizes = tuple(split.sizes() for split in splits)
+        if on_split and processes.rank == 0:
+            on_split(sizes)
         if saved:
             _require_same(saved.config, model_choices, f"the run in {folder}")
             state = _resumed(saved, settings, splits, folder)
@@ -95,22 +89,7 @@ def train(
             ) from None
     best = state.best_step or 0
     model = best_model(state, folder).to(device)
-    return TrainingResult(model, best, state.mrr_by_step[best], state.step)
-
-
-def _one_each(
-    sources: GraphLike | Sequence[GraphLike | None] | None,
-    read: Callable[[GraphLike], Read],
-    count: int,
-    kind: str,
-) -> list[Read | None]:
-    if sources is None:
-        return [None] * count
-    if len(given := as_sources(sources)) != count:
-        raise InputError(
-            f"Give validation {kind} once for each graph, not {len(given)} for {count}."
-        )
-    return [None if source is None else read(source) for source in given]
+    return TrainingResult(model, best, state.mrr_by_step[best], state.step, sizes)
 
 
 def _sorted_out(choices: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -163,16 +142,9 @@ def _require_same(actual: object, asked: dict[str, Any], owner: str) -> None:
 def _digest(splits: list[Split]) -> str:
     digest = hashlib.sha256()
     for split in splits:
-        digest.update(split.validation.tobytes())
+        digest.update(split.validation.tobytes() + split.filters.tobytes())
         for graph in split.graph, split.validation_graph:
             digest.update(repr((graph.entities, graph.relations, len(graph))).encode())
             for array in graph.facts, graph.entity_features, graph.relation_features:
                 digest.update(b"" if array is None else array.tobytes())
     return digest.hexdigest()
-
-
-def _name(source: GraphLike, number: int) -> str:
-    """A file's name with its folder's, which tells ``a/train.txt`` from ``b/train.txt``."""
-    if isinstance(source, str | os.PathLike):
-        return "/".join(Path(source).parts[-2:]).lstrip("/")
-    return f"graph {number + 1}"

@@ -21,6 +21,7 @@ class TrainingSettings:
     temperature: float = 1.0
     accumulation: int = 1
     hide: Literal["facts", "pairs"] = "facts"
+    hold_out: Literal["mirrors", "facts"] = "mirrors"
     validate_every: int | None = None
     validation_facts: int = 1000
     seed: int = 0

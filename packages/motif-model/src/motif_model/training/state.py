@@ -7,16 +7,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 from torch import Tensor
 
 from motif_model.config import ModelConfig, TrainingGraph
 from motif_model.storage import check_format_version
+from motif_model.tensor_files import load_tensors, pack_tensors
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
-from motif_theory.files import write_atomically
+from motif_theory.output.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TENSOR_GROUPS = ("weights", "best_weights", "moments")
 
 
@@ -66,19 +66,21 @@ class TrainingState:
             for group in _TENSOR_GROUPS
             for name, tensor in getattr(self, group).items()
         }
-        content = safetensors.torch.save(tensors, {"state": json.dumps(description)})
+        content = pack_tensors(tensors, {"state": json.dumps(description)})
         write_atomically(path.parent, {path.name: content})
 
     @classmethod
     def load(cls, path: Path) -> TrainingState:
+        tensors, notes = load_tensors(path)
         try:
-            with safetensors.safe_open(path, "pt") as file:
-                description = json.loads(file.metadata()["state"])
-                check_format_version(description, FORMAT_VERSION)
-                groups: dict[str, Any] = {group: {} for group in _TENSOR_GROUPS}
-                for key in file.keys():  # noqa: SIM118 (not a mapping)
-                    group, name = key.split("/", 1)
-                    groups[group][name] = file.get_tensor(key).clone()
+            description = json.loads(notes["state"])
+            check_format_version(description, FORMAT_VERSION)
+            if description["format_version"] == 1:
+                description["settings"]["hold_out"] = "facts"
+            groups: dict[str, Any] = {group: {} for group in _TENSOR_GROUPS}
+            for key, tensor in tensors.items():
+                group, name = key.split("/", 1)
+                groups[group][name] = tensor
             return cls(
                 ModelConfig.from_dict(description["model"]),
                 TrainingSettings(**description["settings"]),
@@ -88,5 +90,5 @@ class TrainingState:
                 validations={int(step): mrrs for step, mrrs in description["validations"].items()},
                 **groups,
             )
-        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: the training state cannot be read: {error}") from None

@@ -10,9 +10,9 @@ import numpy as np
 
 from motif_theory.colouring.refining import Edges, check_size, refine
 from motif_theory.errors import InputError
-from motif_theory.graph import Graph
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Hyperedges, Lift, lift
-from motif_theory.motif_sets import MotifSetLike
+from motif_theory.motifs.sets import MotifSetLike
 from motif_theory.rows import Ints, ranks, row_keys
 
 

@@ -10,12 +10,12 @@ from itertools import combinations
 import numpy as np
 
 from motif_theory.errors import LimitError
-from motif_theory.graph import Graph
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting.plan import plan_lift
 from motif_theory.lifting.tables import Table, Tables, check_table_size
 from motif_theory.lifting.weights import Weights, weighted_tuples
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSetLike, motif_set
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSetLike, motif_set
 from motif_theory.rows import Bits, Ints, row_keys
 
 

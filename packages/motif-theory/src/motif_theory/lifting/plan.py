@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from motif_theory.graph import IdTriple
-from motif_theory.motif import Motif
+from motif_theory.graphs.graph import IdTriple
+from motif_theory.motifs.motif import Motif
 
 
 class Facts(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motif_theory.errors import LimitError
-from motif_theory.graph import Graph
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import estimates, kernel
 from motif_theory.lifting.kernel import Counts
 from motif_theory.lifting.plan import Facts, Join

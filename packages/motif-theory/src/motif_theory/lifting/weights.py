@@ -7,7 +7,7 @@ import numpy as np
 from motif_theory.lifting.kernel import Counts
 from motif_theory.lifting.plan import Factor, plan_confidence, plan_support
 from motif_theory.lifting.tables import Tables
-from motif_theory.motif import Motif
+from motif_theory.motifs.motif import Motif
 from motif_theory.rows import Ints, row_keys
 
 SMOOTHING = 5  # imagined matches of a body that do not extend, so that rare rules are less sure

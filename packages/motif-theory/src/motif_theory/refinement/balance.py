@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from motif_theory.canonical import has_interchangeable_relations, quotient_classes
-from motif_theory.graph import Graph
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import lift
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSet
+from motif_theory.motifs.canonical import has_interchangeable_relations, quotient_classes
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.witness import placed_facts
 from motif_theory.rows import Ints
 

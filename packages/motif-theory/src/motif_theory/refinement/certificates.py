@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from motif_theory.errors import InputError
-from motif_theory.files import write_atomically
-from motif_theory.graph import Triple
-from motif_theory.homomorphism import Homomorphism
-from motif_theory.motif import Motif
-from motif_theory.reading import read_triples
+from motif_theory.graphs.reading import read_triples
+from motif_theory.motifs.homomorphism import Homomorphism
+from motif_theory.motifs.motif import Motif
+from motif_theory.output.drawing import figure_bytes
+from motif_theory.output.files import write_atomically
+from motif_theory.output.tables import facts_as_tsv
 from motif_theory.refinement.verdict import RELATIONS, Comparison
 from motif_theory.refinement.witness import Witness
 from motif_theory.text import FilePath, read_text
@@ -29,8 +30,6 @@ class Check(NamedTuple):
 
 def save_certificate(comparison: Comparison, folder: FilePath) -> list[Path]:
     """Write the comparison, and each witness as facts, links and pictures. Returns the files."""
-    from motif_theory.drawing import picture
-
     folder = Path(folder)
     for name in CERTIFICATE_FILE, *_DIRECTIONS.values():
         if (folder / name).exists():
@@ -40,9 +39,12 @@ def save_certificate(comparison: Comparison, folder: FilePath) -> list[Path]:
     for key, name in _DIRECTIONS.items():
         if witness := getattr(comparison, key).witness:
             contents[folder / name] = {
-                "graph.tsv": _tsv(witness.graph.triples()),
-                "links.tsv": _tsv(list(witness.links)),
-                **{f"witness.{kind}": picture(witness, kind) for kind in ("svg", "png")},
+                "graph.tsv": facts_as_tsv(witness.graph.triples()),
+                "links.tsv": facts_as_tsv(witness.links),
+                **{
+                    f"witness.{kind}": figure_bytes(witness.figure(), kind)
+                    for kind in ("svg", "png")
+                },
             }
     for place, files in contents.items():
         write_atomically(place, files)
@@ -112,9 +114,3 @@ def _covers(cover: Any, motifs: list[Motif], target: Motif, inverses: bool) -> b
 
 def _maps_into(maps: Homomorphism, source: Motif, target: Motif) -> bool:
     return set(map(maps, source.triples())) <= set(target.triples())
-
-
-def _tsv(triples: list[Triple]) -> bytes:
-    return "".join(
-        "\t".join(row) + "\n" for row in [("head", "relation", "tail"), *triples]
-    ).encode()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from motif_theory.graph import Graph
-from motif_theory.homomorphism import Homomorphism, find_equivalence, find_homomorphism
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSet
+from motif_theory.graphs.graph import Graph
+from motif_theory.motifs.homomorphism import Homomorphism, find_equivalence, find_homomorphism
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.reversal import reversals
 
 

@@ -1,10 +1,10 @@
 """The decision procedure: six cases for each motif that is to be refined."""
 
-from motif_theory.canonical import class_of
-from motif_theory.graph import Graph
-from motif_theory.homomorphism import core, find_homomorphism
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSet, MotifSetLike, motif_set
+from motif_theory.graphs.graph import Graph
+from motif_theory.motifs.canonical import class_of
+from motif_theory.motifs.homomorphism import core, find_homomorphism
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSet, MotifSetLike, motif_set
 from motif_theory.refinement.balance import ring_certificate, unary_certificate
 from motif_theory.refinement.cover import find_cover
 from motif_theory.refinement.free import free_witness

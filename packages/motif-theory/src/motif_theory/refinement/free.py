@@ -3,11 +3,11 @@
 import numpy as np
 
 from motif_theory.colouring import check_message_count
-from motif_theory.graph import Graph
-from motif_theory.homomorphism import core, find_homomorphism
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import lift
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSet
+from motif_theory.motifs.homomorphism import core, find_homomorphism
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.witness import Placement, Witness, two_sided_witness
 from motif_theory.rows import rows_among
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from motif_theory.motif_sets import MotifSet, MotifSetLike, label_of, motif_set
+from motif_theory.motifs.sets import MotifSet, MotifSetLike, label_of, motif_set
+from motif_theory.output.drawing import figure_bytes, hasse_figure
 from motif_theory.refinement.cover import find_cover
 from motif_theory.refinement.decide import refines
 from motif_theory.refinement.verdict import Finding
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,11 @@ class Order:
     def to_dict(self) -> dict[str, Any]:
         return {key: list(map(list, rows)) for key, rows in vars(self).items()}
 
-    def _repr_svg_(self) -> str:
-        from motif_theory.drawing import picture
+    def figure(self) -> Figure:
+        return hasse_figure(self.classes, self.edges, complete=not self.unknown)
 
-        return picture(self, "svg").decode()
+    def _repr_svg_(self) -> str:
+        return figure_bytes(self.figure(), "svg").decode()
 
 
 def order(sets: Iterable[MotifSetLike], inverses: bool = False) -> Order:

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from motif_theory.errors import counted
-from motif_theory.motif import Motif, notation
+from motif_theory.motifs.motif import Motif, notation
 from motif_theory.refinement.verdict import Comparison, Finding, Verdict
 
 _SHOWN_FACTS = 40

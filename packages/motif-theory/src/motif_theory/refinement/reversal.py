@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from motif_theory.canonical import class_of
 from motif_theory.colouring import colour_links
-from motif_theory.graph import Graph
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSet
+from motif_theory.graphs.graph import Graph
+from motif_theory.motifs.canonical import class_of
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.witness import Witness, placed_facts
 
 

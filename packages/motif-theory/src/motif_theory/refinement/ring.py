@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motif_theory.motif import Motif
+from motif_theory.motifs.motif import Motif
 from motif_theory.refinement.balance import Certificate, Term
 from motif_theory.refinement.witness import Placement, Witness, two_sided_witness
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from motif_theory.homomorphism import core, find_core_onto
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSet
+from motif_theory.motifs.homomorphism import core, find_core_onto
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.balance import Certificate
 from motif_theory.refinement.cover import Cover
 from motif_theory.refinement.witness import Witness

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from motif_theory.colouring import colour_links
-from motif_theory.graph import Graph, Triple
-from motif_theory.motif import Motif
-from motif_theory.motif_sets import MotifSetLike
+from motif_theory.graphs.graph import Graph, Triple
+from motif_theory.motifs.motif import Motif
+from motif_theory.motifs.sets import MotifSetLike
+from motif_theory.output.drawing import connected_parts, figure_bytes, panel_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,13 @@ class Witness:
             Graph.from_triples(saved["facts"], relations=saved["relations"]), (first, second)
         )
 
-    def _repr_svg_(self) -> str:
-        from motif_theory.drawing import picture
+    def figure(self) -> Figure:
+        return panel_figure(
+            connected_parts(self.graph.triples(), [*self.links]), "parts of the graph"
+        )
 
-        return picture(self, "svg").decode()
+    def _repr_svg_(self) -> str:
+        return figure_bytes(self.figure(), "svg").decode()
 
 
 # A copy of a motif on fresh entities, with the number that each of its relations takes.

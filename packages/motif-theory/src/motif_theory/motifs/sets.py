@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from motif_theory.catalogue import NAMES, named_motifs
 from motif_theory.errors import InputError, suggestion
-from motif_theory.motif import Motif
-from motif_theory.text import FilePath, read_lines
+from motif_theory.motifs.catalogue import NAMES, named_motifs
+from motif_theory.motifs.motif import Motif
+from motif_theory.text import FilePath, read_text
 
 MotifSet = tuple[Motif, ...]
 MotifSetLike = FilePath | Motif | Iterable[str | Motif]
@@ -75,7 +75,7 @@ def _unknown(term: str, text: str) -> str:
 
 
 def _read_file(path: FilePath) -> list[Motif]:
-    lines = [line.partition("#")[0].strip() for line in read_lines(path)]
+    lines = [line.partition("#")[0].strip() for line in read_text(path).split("\n")]
     if not any(lines):
         raise InputError(f"{Path(path)}: the file holds no motif. The set with none is 'none'.")
     motifs = []

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from motif_theory.errors import InputError, suggestion
 from motif_theory.rows import Ints, first_occurrences, rows_among
+from motif_theory.text import normalised
 
 Triple = tuple[str, str, str]
 IdTriple = tuple[int, int, int]
@@ -32,8 +33,8 @@ class Graph:
     """
 
     def __init__(self, entities: Iterable[str], relations: Iterable[str], facts: ArrayLike) -> None:
-        self.entities = tuple(entities)
-        self.relations = tuple(relations)
+        self.entities = _normal_names(entities)
+        self.relations = _normal_names(relations)
         for kind, names in ("entity", self.entities), ("relation", self.relations):
             if len(set(names)) != len(names):
                 raise InputError(f"Every {kind} needs a name of its own.")
@@ -62,35 +63,23 @@ class Graph:
         relations: Iterable[str] = (),
     ) -> Graph:
         """Build a graph from names. ``entities`` and ``relations`` take the first ids."""
-        cells: list[str] = []
+        entity_ids, relation_ids = _numbering(entities), _numbering(relations)
+        ids: list[int] = []
         for triple in triples:
             if isinstance(triple, str) or len(triple) != 3:
                 raise InputError(
-                    f"Fact {len(cells) // 3 + 1} is {triple!r}, not a head, a relation and a tail."
+                    f"Fact {len(ids) // 3 + 1} is {triple!r}, not a head, a relation and a tail."
                 )
-            cells.extend(triple)
-        return cls.from_cells([cells], entities, relations)
-
-    @classmethod
-    def from_cells(
-        cls,
-        blocks: Iterable[list[str]],
-        entities: Iterable[str] = (),
-        relations: Iterable[str] = (),
-    ) -> Graph:
-        """The same from flat lists: a head, a relation, a tail, the next head, and so on."""
-        entity_ids, relation_ids = _numbering(entities), _numbering(relations)
-        parts = [np.empty((0, 3), np.int64)]
-        for cells in blocks:
-            ends, part = cells.copy(), np.empty((len(cells) // 3, 3), np.int64)
-            del ends[1::3]
-            part[:, ::2] = np.fromiter(map(entity_ids.__getitem__, ends), np.int64).reshape(-1, 2)
-            part[:, 1] = np.fromiter(map(relation_ids.__getitem__, cells[1::3]), np.int64)
-            parts.append(part)
-        for name in (*entity_ids, *relation_ids):
-            if not isinstance(name, str):
-                raise InputError(f"Names must be text, and {name!r} is not.")
-        return cls(entity_ids, relation_ids, np.concatenate(parts))
+            head, relation, tail = triple
+            ids += entity_ids[head], relation_ids[relation], entity_ids[tail]
+        facts = np.array(ids, np.int64).reshape(-1, 3)
+        names = []
+        for columns, spelled in (slice(0, 3, 2), entity_ids), (slice(1, 2), relation_ids):
+            merged = _numbering(())
+            new = np.fromiter(map(merged.__getitem__, _normal_names(spelled)), np.int64)
+            facts[:, columns] = new[facts[:, columns]]
+            names.append(merged)
+        return cls(names[0], names[1], facts)
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -117,8 +106,14 @@ class Graph:
 
     def has_names(self, triple: Sequence[str]) -> bool:
         """Whether the graph has the triple's entities and relation. It need not be a fact."""
-        head, relation, tail = triple
+        head, relation, tail = map(normalised, triple)
         return head in self.entity_ids and tail in self.entity_ids and relation in self.relation_ids
+
+    def known_shares(self, triples: Sequence[Sequence[str]]) -> tuple[float, float]:
+        """The shares of the triples' heads and tails, and of their relations, that it has."""
+        ends = sum(name in self.entity_ids for triple in triples for name in triple[::2])
+        middles = sum(triple[1] in self.relation_ids for triple in triples)
+        return ends / max(2 * len(triples), 1), middles / max(len(triples), 1)
 
     def ids(self, triples: Iterable[Sequence[str]]) -> Ints:
         """One row of ids for each named triple, which need not be a fact."""
@@ -197,6 +192,15 @@ class Graph:
         return np.column_stack([links[:, 2], links[:, 1] + len(self.relations), links[:, 0]])
 
 
+def _normal_names(names: Iterable[str]) -> tuple[str, ...]:
+    names = tuple(names)
+    try:
+        return names if "".join(names).isascii() else tuple(map(normalised, names))
+    except TypeError:
+        odd = next(name for name in names if not isinstance(name, str))
+        raise InputError(f"Names must be text, and {odd!r} is not.") from None
+
+
 def _numbering(first_names: Iterable[str]) -> dict[str, int]:
     """Gives a new name the next id."""
     ids = {name: i for i, name in enumerate(dict.fromkeys(first_names))}
@@ -214,6 +218,6 @@ def _features(kind: str, values: ArrayLike, size: int) -> Features:
 
 
 def _look_up(kind: str, name: str, ids: dict[str, int]) -> int:
-    if name not in ids:
+    if name not in ids and (name := normalised(name) if isinstance(name, str) else name) not in ids:
         raise InputError(f"The graph has no {kind} {name!r}.{suggestion(str(name), ids)}")
     return ids[name]

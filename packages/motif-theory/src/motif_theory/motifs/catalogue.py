@@ -5,7 +5,7 @@ from itertools import product
 from string import ascii_lowercase
 
 from motif_theory.errors import InputError, LimitError
-from motif_theory.motif import MAX_ARITY, Motif
+from motif_theory.motifs.motif import MAX_ARITY, Motif
 
 MOTIFS = {
     "h2h": "a(x,y), b(x,z)",

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from motif_theory.colouring import colour_links
-from motif_theory.graph import Graph
-from motif_theory.motif_sets import MotifSetLike, motif_set
+from motif_theory.graphs.graph import Graph
+from motif_theory.motifs.sets import MotifSetLike, motif_set
 
 
 class Separation(NamedTuple):

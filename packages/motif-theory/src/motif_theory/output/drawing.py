@@ -1,21 +1,19 @@
-"""Pictures of motifs, witnesses and orders. Names are drawn as they are, never as markup."""
+"""Pictures of small graphs and of Hasse diagrams. Names are drawn as they are, never as markup."""
 
 from __future__ import annotations
 
 import io
 import math
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from motif_theory.errors import InputError
-from motif_theory.files import write_atomically
-from motif_theory.graph import Graph, Triple
-from motif_theory.motif_sets import MotifSetLike, motif_set
-from motif_theory.refinement.ordering import Order
-from motif_theory.refinement.witness import Witness
+from motif_theory.graphs.graph import Graph, Triple
+from motif_theory.output.files import write_atomically
 from motif_theory.text import FilePath, printable
 
 if TYPE_CHECKING:
@@ -25,16 +23,7 @@ if TYPE_CHECKING:
 MAX_PANELS = 36
 _PANEL_INCHES = 2.6
 
-_Panel = tuple[str, list[Triple], list[Triple]]  # a title, facts, and links that are asked about
-
-
-def draw(subject: MotifSetLike | Witness | Order, path: FilePath) -> None:
-    """Write a picture, as SVG or PNG by the ending of the path."""
-    save_figure(_figure(subject), path)
-
-
-def picture(subject: MotifSetLike | Witness | Order, kind: str) -> bytes:
-    return figure_bytes(_figure(subject), kind)
+Panel = tuple[str, list[Triple], list[Triple]]  # a title, facts, and links that are asked about
 
 
 def save_figure(figure: Figure, path: FilePath) -> None:
@@ -60,28 +49,18 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
     return content.getvalue()
 
 
-def _figure(subject: MotifSetLike | Witness | Order) -> Figure:
-    if isinstance(subject, Order):
-        return _hasse_diagram(subject)
-    if isinstance(subject, Witness):
-        return _panels(_parts(subject), "parts of the graph")
-    motifs = motif_set(subject)
-    return _panels([(motif.name or "", motif.triples(), []) for motif in motifs], "motifs")
-
-
-def _parts(witness: Witness) -> list[_Panel]:
+def connected_parts(facts: list[Triple], links: list[Triple]) -> list[Panel]:
     """The connected parts, and first those that have a link."""
-    links = list(witness.links)
-    whole = Graph.from_triples([*links, *witness.graph.triples()])
+    whole = Graph.from_triples([*links, *facts])
     part_of = dict(zip(whole.entities, _network(whole).components().membership, strict=True))
-    panels: list[_Panel] = [("", [], []) for _ in set(part_of.values())]
-    for column, triples in (1, witness.graph.triples()), (2, links):
+    panels: list[Panel] = [("", [], []) for _ in set(part_of.values())]
+    for column, triples in (1, facts), (2, links):
         for triple in triples:
             panels[part_of[triple[0]]][column].append(triple)
     return panels
 
 
-def _panels(panels: list[_Panel], what: str) -> Figure:
+def panel_figure(panels: list[Panel], what: str) -> Figure:
     from matplotlib.figure import Figure
 
     shown = panels[:MAX_PANELS]
@@ -97,7 +76,7 @@ def _panels(panels: list[_Panel], what: str) -> Figure:
     return figure
 
 
-def _draw_graph(axes: Axes, panel: _Panel, colours: dict[str, str]) -> None:
+def _draw_graph(axes: Axes, panel: Panel, colours: dict[str, str]) -> None:
     title, facts, links = panel
     graph = Graph.from_triples(facts + links)
     places = np.array(_network(graph).layout_kamada_kawai().coords)
@@ -127,21 +106,23 @@ def _draw_graph(axes: Axes, panel: _Panel, colours: dict[str, str]) -> None:
     axes.set_axis_off()
 
 
-def _hasse_diagram(order: Order) -> Figure:
+def hasse_figure(
+    classes: Sequence[Sequence[str]], edges: Sequence[tuple[int, int]], complete: bool
+) -> Figure:
     from matplotlib.figure import Figure
 
     heights: list[int] = []
-    for j in range(len(order.classes)):
-        heights.append(max((heights[i] + 1 for i, upper in order.edges if upper == j), default=0))
+    for j in range(len(classes)):
+        heights.append(max((heights[i] + 1 for i, upper in edges if upper == j), default=0))
     places = [(heights[:j].count(h) - (heights.count(h) - 1) / 2, h) for j, h in enumerate(heights)]
     across, up = max(map(heights.count, heights), default=1), max(heights, default=0) + 1
     figure = Figure(figsize=(2.4 * across + 1, 1.1 * up + 0.5), layout="constrained")
     axes = figure.add_subplot(xlim=(-across / 2, across / 2), ylim=(-0.5, up - 0.5))
-    for i, j in order.edges:
+    for i, j in edges:
         axes.plot(*zip(places[i], places[j], strict=True), color="0.4")
-    for names, place in zip(order.classes, places, strict=True):
+    for names, place in zip(classes, places, strict=True):
         _label(axes, place, " = ".join(names), {"boxstyle": "round,pad=0.5", "facecolor": "0.93"})
-    axes.set_title("Higher is stronger" + ", as far as is known" * bool(order.unknown), fontsize=9)
+    axes.set_title("Higher is stronger" + ", as far as is known" * (not complete), fontsize=9)
     axes.set_axis_off()
     return figure
 

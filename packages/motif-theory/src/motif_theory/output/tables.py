@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from motif_theory.text import printable
+from motif_theory.text import escape_for_csv, printable
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -75,18 +75,29 @@ class Table:
         )
 
     def csv(self) -> str:
-        """An apostrophe goes before text that a spreadsheet would take for a formula."""
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(
-            [
-                "'" * (not isinstance(cell, Number) and cell.startswith(tuple("=+-@")))
-                + printable(cell)
-                for cell in row
-            ]
+        """Text is escaped, so that no spreadsheet takes it for a formula."""
+        rows = (
+            [cell if isinstance(cell, Number) else escape_for_csv(cell) for cell in row]
             for row in (self.header, *self.rows)
         )
-        return text.getvalue().removesuffix("\n")
+        return _delimited(rows, ",").removesuffix("\n")
 
     def _numeric(self) -> list[bool]:
         columns = range(len(self.header))
         return [any(isinstance(row[i], Number) for row in self.rows) for i in columns]
+
+
+def facts_as_tsv(triples: Iterable[Sequence[str]]) -> bytes:
+    """A file of facts for programs to read, with a header and with every name exactly as it is."""
+    return _delimited([("head", "relation", "tail"), *triples], "\t").encode()
+
+
+def _delimited(rows: Iterable[Sequence[str]], delimiter: str) -> str:
+    text = io.StringIO()
+    plain, quoted = (
+        csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting)
+        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL)
+    )
+    for row in rows:  # unquoted, a row that starts with # could be a comment
+        (quoted if delimiter == "," and row[0].startswith("#") else plain).writerow(row)
+    return text.getvalue()

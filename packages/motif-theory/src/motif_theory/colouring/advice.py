@@ -10,9 +10,9 @@ import numpy as np
 
 from motif_theory.colouring import colour_relations, count_classes
 from motif_theory.errors import LimitError
-from motif_theory.graph import Graph
+from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Lift, lift
-from motif_theory.motif_sets import MotifSetLike, label_of, motif_set
+from motif_theory.motifs.sets import MotifSetLike, label_of, motif_set
 
 CANDIDATES = ("para", "loop", "triangle", "3-star", "path3")
 

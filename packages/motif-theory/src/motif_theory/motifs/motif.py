@@ -6,9 +6,14 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from motif_theory.errors import InputError, LimitError
-from motif_theory.graph import Graph, IdTriple, Triple
+from motif_theory.graphs.graph import Graph, IdTriple, Triple
+from motif_theory.output.drawing import figure_bytes, panel_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_FACTS = 16
 MAX_ARITY = 10
@@ -120,9 +125,7 @@ class Motif:
         return {"name": self.name, "facts": str(self)}
 
     def _repr_svg_(self) -> str:
-        from motif_theory.drawing import picture
-
-        return picture(self, "svg").decode()
+        return figure_bytes(motif_figure([self]), "svg").decode()
 
     def named(self, name: str) -> Motif:
         return replace(self, name=name)
@@ -149,3 +152,7 @@ class Motif:
 def notation(triples: Iterable[Triple]) -> str:
     """Write triples as ``a(x,y), b(y,z)``."""
     return ", ".join(f"{relation}({head},{tail})" for head, relation, tail in triples)
+
+
+def motif_figure(motifs: Iterable[Motif]) -> Figure:
+    return panel_figure([(motif.name or "", motif.triples(), []) for motif in motifs], "motifs")

@@ -6,13 +6,23 @@ from typing import Annotated
 import typer
 
 import motif_theory as theory
-from motif_theory import catalogue
-from motif_theory.advice import CANDIDATES
-from motif_theory.commands import CommandLine, GraphFile, JsonFlag, print_json, print_table, show
-from motif_theory.drawing import picture_kind
+from motif_theory.cli.common import (
+    CommandLine,
+    GraphFile,
+    JsonFlag,
+    Overwrite,
+    check_new_picture,
+    print_json,
+    print_table,
+    reads_facts,
+    show,
+)
+from motif_theory.colouring.advice import CANDIDATES
 from motif_theory.errors import InputError, counted
+from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.motifs import catalogue
+from motif_theory.output.tables import Number
 from motif_theory.refinement.report import describe
-from motif_theory.tables import Number
 from motif_theory.text import printable
 
 app = CommandLine("Decide what a set of motifs lets a knowledge-graph model tell apart.")
@@ -81,11 +91,11 @@ def order(
     sets: Annotated[list[str], typer.Argument(metavar="S1 S2 ...", help=_SET_HELP)],
     inverses: Inverses = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it: .svg or .png.")] = None,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Order motif sets by their power, as a Hasse diagram."""
-    if out:
-        picture_kind(out)
+    check_new_picture(out, overwrite)
     result = theory.order(sets, inverses)
     if out:
         theory.draw(result, out)
@@ -98,6 +108,7 @@ def order(
 
 
 @app.command()
+@reads_facts
 def advise(
     graph_file: GraphFile,
     candidates: Annotated[
@@ -107,9 +118,11 @@ def advise(
     base: Annotated[str, typer.Option(metavar="S", help="The set to add them to.")] = "ultra",
     inverses: Annotated[bool, typer.Option(help="Add inverse facts, as models do.")] = True,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Say how many more relations each motif tells apart on a graph, and what it costs."""
-    graph = theory.read_graph(graph_file)
+    graph = theory.read_graph(graph_file, **reading)
     advice = theory.advise(graph, candidates or CANDIDATES, base=base, inverses=inverses)
     if as_json:
         return print_json(advice.to_dict())
@@ -134,6 +147,7 @@ def advise(
 
 
 @app.command()
+@reads_facts
 def separate(
     graph_file: GraphFile,
     motifs: MotifSet,
@@ -143,12 +157,14 @@ def separate(
     distinct: Distinct = False,
     weighted: Weighted = False,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Say whether a motif set tells two links of a graph apart, and at which round.
 
     The links need not be facts. Their relations need no fact either.
     """
-    graph, links = theory.read_graph(graph_file), (first, second)
+    graph, links = theory.read_graph(graph_file, **reading), (first, second)
     new = [name for _, name, _ in links if name not in graph.relation_ids]
     graph = graph.with_names_of((graph.entities[0], name, graph.entities[0]) for name in new)
     options = {"inverses": inverses, "distinct": distinct, "weighted": weighted}
@@ -165,6 +181,7 @@ def separate(
 
 
 @app.command()
+@reads_facts
 def lift(
     graph_file: GraphFile,
     motifs: MotifSet,
@@ -175,9 +192,11 @@ def lift(
         int, typer.Option("--show", min=0, metavar="N", help="Hyperedges to list for each motif.")
     ] = 10,
     as_json: JsonFlag = False,
+    *,
+    reading: ReadKeywords,
 ) -> None:
     """Count the tuples of relations that match each motif, and list the first."""
-    chosen, graph = theory.motif_set(motifs), theory.read_graph(graph_file)
+    chosen, graph = theory.motif_set(motifs), theory.read_graph(graph_file, **reading)
     graph = graph.with_inverses() if inverses else graph
     result, lines = [], []
     for edges in theory.lift(graph, chosen, distinct=distinct, weighted=weighted).hyperedges:
@@ -266,8 +285,10 @@ def draw(
         str | None, typer.Option(metavar="S", help="Draw the witness that this set misses S.")
     ] = None,
     inverses: Inverses = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw the motifs of a set, or a witness."""
+    check_new_picture(out, overwrite)
     if missed_by is None:
         return theory.draw(motifs, out)
     verdict = theory.refines(missed_by, motifs, inverses)

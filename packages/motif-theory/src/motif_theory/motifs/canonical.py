@@ -7,9 +7,9 @@ from string import ascii_lowercase
 from typing import Any
 
 from motif_theory.errors import LimitError
-from motif_theory.graph import IdTriple
-from motif_theory.homomorphism import core
-from motif_theory.motif import Motif
+from motif_theory.graphs.graph import IdTriple
+from motif_theory.motifs.homomorphism import core
+from motif_theory.motifs.motif import Motif
 
 MAX_QUOTIENT_CLASSES = 5_000
 MAX_LISTED_FACTS = 5

@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from motif_theory.errors import LimitError
-from motif_theory.graph import Graph, IdTriple, Triple
-from motif_theory.motif import Motif
+from motif_theory.graphs.graph import Graph, IdTriple, Triple
+from motif_theory.motifs.motif import Motif
 
 MAX_SEARCH_STEPS = 5_000_000
 

@@ -1,0 +1,3 @@
+"""The ``motif-theory`` command, and what the commands of all three packages share."""
+
+from motif_theory.cli.commands import app as app

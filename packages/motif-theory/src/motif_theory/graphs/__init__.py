@@ -1,0 +1,1 @@
+"""The knowledge graph, its readers, and ways to split it."""

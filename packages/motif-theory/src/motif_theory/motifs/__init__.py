@@ -1,0 +1,1 @@
+"""Motifs: their notation, their names, and the maps between them."""

@@ -1,0 +1,1 @@
+"""Tables, pictures and files, for all three packages."""
