@@ -1,5 +1,6 @@
 """The manual's examples run as written."""
 
+import inspect
 import json
 import re
 import runpy
@@ -47,6 +48,17 @@ def test_commands(page, run):
             # the example leaves out two of Ada's grandchildren
             answers = json.loads(run(apps[command], *arguments, "--json")[1])
             assert {answer["tail"] for answer in answers[:2]} == {"Gita", "Leo"}
+
+
+def test_the_api_reference_is_made_from_complete_docstrings():
+    api = runpy.run_path(ROOT / "docs/make_api.py")
+    assert api["reference"]() == (ROOT / "docs/api.md").read_text("utf-8")
+    for members in api["PUBLIC"].values():
+        for function in filter(inspect.isfunction, members.values()):
+            text, signature = function.__doc__, inspect.signature(function)
+            described = re.findall(r"^ +\**(\w+): ", text.partition("Returns:")[0], re.MULTILINE)
+            assert described == list(signature.parameters), function
+            assert "Returns:" in text or signature.return_annotation in (None, "None"), function
 
 
 def test_links_lead_somewhere():

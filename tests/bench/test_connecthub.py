@@ -3,8 +3,8 @@ import json
 import pytest
 
 from motif_bench.cli import app
-from motif_bench.connecthub import _is_separable, motif_sets
-from motif_bench.connecthub_data import split, task
+from motif_bench.synthetic.connecthub import _is_separable, motif_sets
+from motif_bench.synthetic.connecthub_data import split, task
 from motif_model import ModelConfig
 
 

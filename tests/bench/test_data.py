@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from motif_bench.catalogue import PRETRAINING, DataSet, Source, data_sets, published
 from motif_bench.cli import app
-from motif_bench.experiments import overlap
-from motif_bench.splits import Splits
+from motif_bench.datasets.catalogue import PRETRAINING, DataSet, Source, data_sets, published
+from motif_bench.datasets.splits import Splits
+from motif_bench.experiments.bench import overlap
 from motif_theory import InputError, read_triples
 
 FACTS = b"a\tr\tb\nb\tr\tc\n"
@@ -116,8 +116,9 @@ def test_a_file_is_downloaded_once(served, source):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ({"path": "/cut"}, "cut off after 6 of 12 bytes"),
-        ({"path": "/facts", "sha256": "0" * 64}, "checksum is wrong"),
+        ({"path": "/cut"}, "6 bytes read, 6 more expected"),
+        ({"path": "/facts", "sha256": "0" * 64}, "SHA256 hash"),
+        ({"path": "/all.zip", "member": "inside/facts", "sha256": "0" * 64}, "SHA256 hash"),
         ({"path": "/gone"}, "404"),
         ({"path": "/facts", "member": "x"}, "archive is damaged"),
     ],
@@ -125,7 +126,7 @@ def test_a_file_is_downloaded_once(served, source):
 def test_a_failed_download_leaves_nothing(served, tmp_path, source, message):
     with pytest.raises(InputError, match=f"{message}.*MOTIF_DATA"):
         Splits(served[0](**source))
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".zip"]
 
 
 def test_a_generated_set_has_relations_between_two_types(run, tmp_path):

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from motif_bench import experiments, recipes, speed, summary
-from motif_bench.baseline import Baseline
 from motif_bench.cli import app
-from motif_bench.rule_graphs import rule_graphs
-from motif_bench.store import Run, Store
+from motif_bench.experiments import bench as experiments
+from motif_bench.experiments import recipes
+from motif_bench.experiments.store import Run, Store
+from motif_bench.reporting import summary
+from motif_bench.synthetic.rule_graphs import rule_graphs
+from motif_bench.timing import speed
+from motif_bench.timing.baseline import Baseline
 from motif_model import evaluate, load_model
 from motif_theory import lift
 from oracles import random_graph
@@ -40,6 +43,16 @@ def test_zero_shot_stores_resumes_and_survives_a_failure(bench, own_set, monkeyp
 
     monkeypatch.setattr(experiments, "evaluate", None)
     assert bench("zero-shot", "one") == [row]
+
+
+def test_packed_runs_are_the_same_runs(bench, run, own_set, monkeypatch):
+    rows = bench("zero-shot", own_set('=1,"2'), "one")
+    before = Store(Path("motif-results")).runs("zero-shot")
+    assert run(app, "pack")[0] == 0
+    assert [path.name for path in Path("motif-results").rglob("*.*")] == ["zero-shot.csv"]
+    assert Store(Path("motif-results")).runs("zero-shot") == before
+    monkeypatch.setattr(experiments, "evaluate", None)
+    assert bench("zero-shot", '=1,"2', "one") == rows
 
 
 def test_changed_data_is_run_again(bench):

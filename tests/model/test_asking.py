@@ -10,10 +10,10 @@ import pytest
 import torch
 
 import motif_model as mm
-from motif_model import completion, scorers
-from motif_model.backends import cpu
 from motif_model.cli import app
-from motif_model.storage import DEFAULT_MODEL
+from motif_model.models.storage import DEFAULT_MODEL
+from motif_model.ops.sparse_product import cpu
+from motif_model.tasks import missing, scorers
 from motif_theory import InputError, compare, read_graph, read_triples, save_certificate
 from motif_theory.rows import rows_among
 
@@ -99,7 +99,7 @@ def test_a_few_queries_reach_most_missing_facts(datasets, run):
     graph = read_graph(datasets / "FB-v1/fb237_v1_ind/train.txt")
     held_out = graph.ids(read_triples(datasets / "FB-v1/fb237_v1_ind/valid.txt"))
     most = len(graph.entities) * len(graph.relations) // 20
-    queries = completion._likely_queries(graph, list(range(len(graph.relations))), most)
+    queries = missing._likely_queries(graph, list(range(len(graph.relations))), most)
     assert len(queries) == most
     assert rows_among(held_out[:, :2], queries).mean() > 0.5
     assert "60 most promising of 260" in run(app, "missing", FILE, "--max-queries", 60)[2]

@@ -1,5 +1,7 @@
 import gc
+import math
 import weakref
+from itertools import permutations, product
 
 import pytest
 import torch
@@ -13,12 +15,14 @@ from motif_model import (
     MotifModel,
     SparseIndex,
     UltraEncoder,
+    WeightedEncoder,
     as_graph,
     to_pyg,
     use_backend,
 )
-from motif_model.encoders.attention import Attention
-from motif_theory import InputError, strategies
+from motif_model.nn.messages import Attend, Inbox
+from motif_theory import InputError, PreparedGraph, lift, strategies
+from motif_theory.rules import find_evidence, rule_kinds
 from oracles import evaluations, random_graph
 
 GRAPH = random_graph(9, 3, 20)
@@ -60,18 +64,84 @@ def test_ultra_computes_its_formula():
     torch.testing.assert_close(encoder(GRAPH, torch.tensor([0, 4])), states)
 
 
-@pytest.mark.parametrize("inverses", [False, True])
-@pytest.mark.parametrize(("message", "combine"), [("multiply", torch.mul), ("add", torch.add)])
-def test_entities_hear_along_facts_from_head_to_tail(inverses, message, combine):
-    encoder = EntityEncoder(width=3, layers=3, message=message, inverses=inverses).double()
+def test_the_weighted_encoder_computes_its_formula():
+    encoder = WeightedEncoder(width=3).double()
+    count, query = 6, 4
+    # By sender and receiver: the pair's description, and its sums of confidences.
+    described = {pair: [0.0] for pair in product(range(count), repeat=2)}
+    shares = {pair: [] for pair in described}
+    for edges in lift(GRAPH.with_inverses(), encoder.motifs, weighted=True).hyperedges:
+        rows = list(zip(edges.tuples().tolist(), *edges.weights, strict=True))
+        for (i, j), pair in product(permutations(range(edges.motif.arity), 2), described):
+            own = [(support, sure) for row, support, sure in rows if (row[j], row[i]) == pair]
+            columns = [[sure[k] for _, sure in own] for k in range(edges.motif.arity)]
+            described[pair][0] = max(described[pair][0], bool(own))
+            described[pair].append(math.log1p(sum(support for support, _ in own)) / 4)
+            described[pair] += [math.sqrt(max(column, default=0)) for column in columns]
+            shares[pair] += map(sum, columns)
+    described, shares = (
+        torch.tensor(list(table.values())).double().view(count, count, -1)
+        for table in (described, shares)
+    )
+    as_receiver, as_query = encoder.with_itself(described.diagonal().T).chunk(2, dim=1)
+    hidden = encoder.with_query(described[query]) + as_receiver + as_query[query]
+    states = start_states([query], count, 3)[0] + encoder.first(hidden.relu())
+    shares /= shares.sum(dim=(0, 2), keepdim=True)
+    for vectors, update in zip(encoder.pair_vectors, encoder.updates, strict=True):
+        states = update(states, torch.einsum("bac,cw,bw->aw", shares, vectors, states))
+    actual = encoder(GRAPH, torch.tensor([query]))[0]
+    torch.testing.assert_close(actual, encoder.output(states), rtol=0, atol=1e-6)  # float32 tables
+
+
+def test_the_rule_head_computes_its_formula():
+    head = MotifModel(ModelConfig.named("weighted", width=4)).double().evidence
+    graph, logits, state = (
+        random_graph(30, 3, 50),
+        torch.randn(30).double(),
+        torch.randn(4).double(),
+    )
+    source, query, _ = graph.facts[3].tolist()
+    found = find_evidence(PreparedGraph(graph), rule_kinds(True), [source], [query])
+    assert 0 < len(found.entities) < 30
+    confidences, expected = torch.tensor(found.confidences).flatten(1).double(), logits.clone()
+    for entity, sure in zip(found.entities, confidences, strict=True):
+        scales = 2 * sure.log1p(), (256 * sure).log1p() / 2, 3 * sure / (confidences.amax(0) + 1e-3)
+        inputs = torch.cat([*scales, logits[entity, None] / 4])
+        expected[entity] += head.output((head.hidden(inputs) + head.query(state)).relu())[0]
+    actual = head(graph, logits[None], state[None], torch.tensor([source]), torch.tensor([query]))
+    torch.testing.assert_close(actual[0], expected)
+
+
+def rotate(vector, state):
+    product = torch.complex(*vector.chunk(2, dim=1)) * torch.complex(*state.chunk(2, dim=1))
+    return torch.cat([product.real, product.imag], dim=1)
+
+
+@pytest.mark.parametrize(("inverses", "degrees"), [(False, False), (True, True)])
+@pytest.mark.parametrize("aggregation", ["sum", "mean"])
+@pytest.mark.parametrize(
+    ("message", "combine"), [("multiply", torch.mul), ("add", torch.add), ("rotate", rotate)]
+)
+def test_messages_go_along_facts_from_head_to_tail(
+    inverses, degrees, aggregation, message, combine
+):
+    options = {"message": message, "aggregation": aggregation, "inverses": inverses}
+    encoder = EntityEncoder(width=4, layers=3, degrees=degrees, **options).double()
     graph = GRAPH.with_inverses() if inverses else GRAPH
-    relations = torch.randn(2, len(graph.relations), 3).double()
-    states = start = torch.zeros(2, 9, 3).double()
+    relations = torch.randn(2, len(graph.relations), 4).double()
+    states = start = torch.zeros(2, 9, 4).double()
     start[0, 5], start[1, 0] = relations[0, 1], relations[1, 2]
+    counts = torch.zeros(len(graph.relations), 9).double()
+    for _, relation, tail in graph.facts.tolist():
+        counts[relation, tail] += 1
+    if degrees:
+        numbers = counts.sum(0).expand(2, -1), counts[1:3], counts[1:3].sign()
+        states = start + encoder.degrees(torch.stack(numbers, dim=2).log1p())
     for projection, update in zip(encoder.projections, encoder.updates, strict=True):
         messages, weights = start.clone(), projection(relations)
         for head, relation, tail in graph.facts.tolist():
-            messages[:, tail] += combine(weights[:, relation], states[:, head])
+            divisor = counts[:, tail].sum() if aggregation == "mean" else 1
+            messages[:, tail] += combine(weights[:, relation], states[:, head]) / divisor
         states = update(states, messages)
     actual = encoder(GRAPH, relations, torch.tensor([5, 0]), torch.tensor([1, 2]))
     torch.testing.assert_close(actual, states)
@@ -104,13 +174,23 @@ def test_compiled_gradients_match_the_reference(options, device):
             assert (ours - exact).norm() <= 1e-4 * exact.norm()
 
 
-@pytest.mark.parametrize("message", ["multiply", "add", "attend"])
-@pytest.mark.parametrize("inverses", [False, True])
-def test_computing_only_what_candidates_need_changes_nothing(message, inverses):
-    config = ModelConfig(width=8, entity_layers=4, message=message, inverses=inverses)
+@pytest.mark.parametrize("message", ["multiply", "add", "attend", "rotate"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"inverses": False},
+        {"aggregation": "mean"},
+        {"degrees": True, "head_queries": "original"},
+    ],
+)
+def test_computing_only_what_candidates_need_changes_nothing(message, options):
+    config = ModelConfig(width=8, entity_layers=4, message=message, **options)
     model = MotifModel.seeded(config, 0).double().eval()
     generator = torch.Generator().manual_seed(0)
-    sources, queries = (torch.randint(n, (8,), generator=generator) for n in (40, 3))
+    sources, queries = (
+        torch.randint(n, (8,), generator=generator) for n in (40, 3 + 3 * config.inverses)
+    )
     candidates = torch.column_stack([sources, torch.randint(40, (8, 9), generator=generator)])
     arguments = random_graph(40, 3, 55), sources, queries
     results = [
@@ -121,13 +201,13 @@ def test_computing_only_what_candidates_need_changes_nothing(message, inverses):
 
 
 def test_attention_computes_its_formula():
-    attention = Attention(3).double()
+    attention = Attend(3).double()
     edges, states = torch.randn(1, 2, 3).double(), torch.randn(1, 3, 3).double()
     index = SparseIndex([0, 0, 2], [0, 1, 1], [1, 2, 2], (3, 2, 3))
     values = attention.sender(states[0, [1, 2]]) + edges[0]
     scores = attention.score(torch.nn.LeakyReLU(0.2)(values + attention.receiver(states[0, 0])))
     weights = torch.cat([scores, torch.zeros(1, 1)]).softmax(0)[:2]
-    actual = attention(index, edges, states, states)[0]
+    actual = Inbox(attention, index, edges, states, states).sum()[0]
     torch.testing.assert_close(actual[0], (weights * values).sum(0))
     assert not actual[1].any()
 
@@ -150,13 +230,19 @@ def test_every_module_takes_a_pyg_graph():
         as_graph(Data(edge_index=data.edge_index))
 
 
-def test_indices_do_not_keep_their_graph_alive():
-    graph, model = random_graph(5, 2, 8), MotifModel(ModelConfig(width=4))
+@pytest.mark.parametrize("architecture", ["motif", "ultra", "weighted"])
+def test_a_graph_is_lifted_once_and_frees_all_that_it_owns(architecture, monkeypatch):
+    graph, model = random_graph(5, 2, 8), MotifModel(ModelConfig.named(architecture, width=4))
     model(graph, torch.tensor([0]), torch.tensor([0]))
-    alive = [weakref.ref(graph), weakref.ref(graph.with_inverses())]
+    monkeypatch.setattr("motif_theory.lifting.hypergraph.Tables", None)
+    model(graph, torch.tensor([1]), torch.tensor([1]))
+    model(graph.without(graph.facts[:1], keep_counts=True), torch.tensor([1]), torch.tensor([1]))
+    alive = [weakref.ref(graph), weakref.ref(model.entity_encoder.index(graph))]
+    gc.disable()
     del graph
-    gc.collect()
-    assert [reference() for reference in alive] == [None, None]
+    freed = [reference() for reference in alive]
+    gc.enable()
+    assert freed == [None, None]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import motif_model as mm
-from motif_model import hiding
 from motif_model.cli import app
+from motif_model.data import hiding
 from motif_theory import Graph, InputError, read_triples
 from motif_theory.output.tables import facts_as_tsv
 from oracles import mirrored_graph, random_graph

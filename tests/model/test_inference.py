@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from motif_model import ModelConfig, MotifModel, evaluate, inference, predict, scorers
+from motif_model import ModelConfig, MotifModel, evaluate, predict
+from motif_model.tasks import scorers, scoring
 from motif_theory import Graph, InputError
 from oracles import random_graph
 
@@ -34,12 +35,12 @@ def test_the_kernel_gives_the_logits_of_the_modules(options, source_count):
     graph = Graph.from_triples(
         [*GRAPH.triples(), *hub, *twins, ("e2", "r1", "e2")], entities=GRAPH.entities
     )
-    states, sources = model.relation_states(graph, torch.tensor([1]))[0], np.arange(69)
+    queries = np.column_stack([np.arange(69), np.ones(69, int)])
     scorer = scorers.scorer_for(model, graph, source_count)
-    assert (len(scorer.messages.pointers) - 1 < 69) == (source_count > 1)
-    assert isinstance(scorer, scorers.KernelScorer)
-    balls = torch.cat(list(scorer.logits(states, 1, sources)))
-    lone = torch.cat([row for s in sources for row in scorer.logits(states, 1, s[None])])
+    assert (len(scorer.adjacency.pointers) - 1 < 69) == (source_count > 1)
+    assert isinstance(scorer, scorers.FusedScorer)
+    balls = torch.cat(list(scorer.logits(queries)))
+    lone = torch.cat([row for query in queries for row in scorer.logits(query[None])])
     expected = model(graph, torch.arange(69), torch.ones(69, dtype=int))
     torch.testing.assert_close((balls, lone), (expected, expected))
 
@@ -71,7 +72,7 @@ def naive_ranks(model, graph, targets, others):
 def test_ranks_are_filtered_and_over_all_entities(options, tiny_batches, monkeypatch):
     if tiny_batches:
         monkeypatch.setattr(scorers, "_CPU_BATCH_BYTES", 1)
-        monkeypatch.setattr(inference, "_LONGEST_PIECE", 3)
+        monkeypatch.setattr(scoring, "_LONGEST_PIECE", 3)
     model = small_model(**options)
     targets = random_graph(12, 3, 25, seed=1).triples()
     targets += [targets[0], ("new", "r0", "e1"), ("e1", "fresh", "e2")]

@@ -1,13 +1,14 @@
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from motif_model import SparseIndex, sparse_product, use_backend
-from motif_model.backends import choose_backend, kernels
-from motif_model.update import updated
+from motif_model import SparseIndex, Update, sparse_product, use_backend
+from motif_model.ops.backends import choose_backend, kernels
+from motif_model.ops.sparse_product import index as index_module
 from motif_theory import InputError
 
 INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
@@ -71,7 +72,9 @@ def test_every_element_is_written(backend, device):
     *columns, sizes = triples("empty rows")
     out = torch.full((2, sizes[0], 19), torch.nan, device=device)
     a, b = (torch.ones(2, size, 19, device=device) for size in sizes[1:])
-    kernels(backend).fill_product(out, a, b, *SparseIndex(*columns, sizes).by_row(out.device))
+    kernels("sparse_product", backend).fill_product(
+        out, a, b, *SparseIndex(*columns, sizes).by_row(out.device)
+    )
     assert out[1, :, 18].tolist() == np.bincount(columns[0], minlength=sizes[0]).tolist()
     assert out.isfinite().all()
 
@@ -87,8 +90,11 @@ def test_work_that_is_large_enough_for_threads_and_prefetching(backend, device):
 @pytest.mark.parametrize(("batches", "width"), [((1, 2), 107), ((2, 1), 64)])
 def test_one_thread_scatters_and_sorts_once(shape, batches, width, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    sorts, sort = [], index_module._counting_sort
+    monkeypatch.setattr(index_module, "_counting_sort", lambda *a: sorts.append(a) or sort(*a))
     *columns, sizes = triples(shape)
     assert_matches_dense(columns, sizes, batches, width, "numba", "cpu")
+    assert len(sorts) == 1
 
 
 @pytest.mark.parametrize(("rows", "width"), [(1, 16), (37, 48), (7001, 64)])
@@ -96,11 +102,12 @@ def test_the_fused_update_equals_the_plain_one(rows, width):
     torch.manual_seed(0)
     shapes = (2, rows, width), (2, rows, width), (width, 2 * width), *[(width,)] * 3
     tensors = [torch.randn(shape).requires_grad_() for shape in shapes]
-    grad = torch.randn(shapes[0]) / rows
+    grad, update = torch.randn(shapes[0]) / rows, Update(width)
     results = []
     for dtype in torch.float32, torch.float64:  # the second has no kernel
-        inputs = [tensor.to(dtype) for tensor in tensors]
-        out = updated(*inputs, 1e-5)
+        state, message, *weights = (tensor.to(dtype) for tensor in tensors)
+        named = dict(zip(update.state_dict(), weights, strict=True))
+        out = torch.func.functional_call(update, named, (state, message))
         assert ("Fused" in out.grad_fn.name()) == (dtype == torch.float32)
         firsts = torch.autograd.grad(out, tensors, grad.to(dtype), retain_graph=True)
         (again,) = torch.autograd.grad(out, tensors[0], grad.to(dtype), create_graph=True)
@@ -150,7 +157,7 @@ def test_triton_under_the_interpreter(python):
     # The interpreter must be chosen before Triton is imported, so this needs a new process.
     selection = "test_values_and_gradients or test_every_element"
     out = python("-m", "pytest", Path(__file__), "-q", "-k", selection, TRITON_INTERPRET="1")
-    assert "31 passed" in out
+    assert re.search(r"^\d+ passed, \d+ deselected", out, re.MULTILINE), out  # none skipped
 
 
 @pytest.mark.parametrize(("row_length", "width"), [(2, 64), (40, 7), (5000, 64)])
@@ -158,7 +165,7 @@ def test_triton_compiles_for_an_h100(row_length, width):
     triton = pytest.importorskip("triton")
     from triton.backends.compiler import GPUTarget
 
-    from motif_model.backends import gpu
+    from motif_model.ops.sparse_product import gpu
 
     assert choose_backend(torch.device("cuda"), torch.float32) == "triton"
     entries, warps = gpu.tile_for(row_length)

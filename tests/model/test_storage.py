@@ -6,8 +6,9 @@ import shutil
 import pytest
 import torch
 
-from motif_model import ModelConfig, MotifModel, load_model, save_model
-from motif_model.config import TrainingGraph
+from motif_model import ModelConfig, MotifModel, load_model, predict, save_model
+from motif_model.models import storage
+from motif_model.models.config import TrainingGraph
 from motif_theory import InputError
 from oracles import random_graph
 
@@ -31,7 +32,7 @@ def test_a_model_comes_back_whole(tmp_path, dtype):
     assert (loaded.config, loaded.trained_on, loaded.training) == (CONFIG, model.trained_on, False)
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0)
     stored = json.loads((tmp_path / "config.json").read_text())
-    assert stored["format_version"] == 1
+    assert stored["format_version"] == 2
     assert stored["model"]["motifs"][0] == {"name": "h2h", "facts": "a(x,y), b(x,z)"}
 
 
@@ -53,7 +54,7 @@ def test_a_model_is_not_overwritten_by_accident_or_by_half(folder, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "format version is 2"),
+        ('"format_version": 2', '"format_version": 3', "format version is 3"),
         ('"width": 6', '"width": 8', "has the shape"),
         ('"width": 6', '"width": "6"', "type int"),
         ('"entity_layers": 2', '"entity_layers": 3', "is missing"),
@@ -67,6 +68,23 @@ def test_a_mismatched_configuration(folder, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         load_model(folder)
+
+
+def test_the_default_model_is_read_once_and_never_shared_with_a_user(monkeypatch):
+    graph, query = random_graph(9, 2, 20), {"head": "e1", "relation": "r0"}
+    before = predict(graph, **query)
+    monkeypatch.setattr(storage, "_read_folder", None)
+    load_model().decoder.output.bias.data += 1
+    assert predict(graph, **query) == before
+
+
+def test_the_hub_gets_the_revision(folder, monkeypatch):
+    asked = {}
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda _, **k: asked.update(k) or folder
+    )
+    load_model("hf://someone/model", revision="v2", local_files_only=True)
+    assert (asked["revision"], asked["local_files_only"]) == ("v2", True)
 
 
 def test_truncated_weights(folder):

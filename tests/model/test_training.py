@@ -2,6 +2,7 @@ import errno
 import json
 import math
 import os
+from typing import get_type_hints
 
 import numpy as np
 import pytest
@@ -9,15 +10,15 @@ import torch
 
 from motif_model import ModelConfig, MotifModel, evaluate, load_model, train
 from motif_model.distributed import Processes
-from motif_model.encoders import layered, ultra
-from motif_model.encoders.entity import EntityEncoder
-from motif_model.encoders.weighted import weighted_lift
+from motif_model.nn.encoders import trie
+from motif_model.nn.entity import EntityEncoder
 from motif_model.training import folder as run_folder
 from motif_model.training import gradients, loop
 from motif_model.training.batches import Batches
-from motif_model.training.data import Split
-from motif_model.training.settings import TrainingSettings
-from motif_theory import Graph, InputError, lift, motif_set
+from motif_model.training.settings import Choices, TrainingSettings
+from motif_model.training.splits import Split
+from motif_theory import Graph, InputError, PreparedGraph, lift
+from motif_theory.lifting import prepared
 from oracles import random_graph
 
 GRAPH = random_graph(30, 3, 120)
@@ -84,7 +85,7 @@ def test_a_step_cannot_see_its_own_answers(monkeypatch, hide, architecture):
 
     # Whatever the encoders read is the graph without the facts and their inverses.
     read = []
-    for module in layered, ultra:
+    for module in trie, prepared:
         monkeypatch.setattr(
             module, "lift", lambda g, *a, **k: read.append(g.facts) or lift(g, *a, **k)
         )
@@ -151,7 +152,7 @@ def test_subgraphs_hide_their_answers_from_the_weights_too():
             both.triples()
         )
         assert not is_negative[answers[:, 0] >= 0, links[:, 2]].any()
-        (pairs,) = weighted_lift(both, motif_set("para"), False).hyperedges
+        (pairs,) = PreparedGraph(visible).lift("para", weighted=True).hyperedges
         assert pairs.weights.support[np.equal(*pairs.tuples().T)].sum() == 2 * len(visible)
         sizes.add(len(visible.entities))
     assert 2 * min(sizes) < max(sizes) <= 200
@@ -345,6 +346,10 @@ def test_features_tell_apart_what_structure_cannot(tmp_path):
     assert evaluate(graph, hidden, tails_only=True, model=tmp_path).metrics()["mr"] <= 50
     with pytest.raises(InputError, match="needs 2 features"):
         evaluate(facts, hidden, model=tmp_path)
+
+
+def test_every_field_is_a_typed_keyword():
+    assert get_type_hints(Choices) == get_type_hints(ModelConfig) | get_type_hints(TrainingSettings)
 
 
 def test_too_little_to_train_on(tmp_path):

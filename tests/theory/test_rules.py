@@ -4,8 +4,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from motif_theory import InputError, lift
-from motif_theory.rules import RULE_MOTIFS, Rules
+from motif_theory import InputError, PreparedGraph
+from motif_theory.rules import find_evidence, rule_kinds
 from oracles import random_graph
 
 
@@ -34,9 +34,9 @@ def firings(graph, u, q):
 @pytest.mark.parametrize("seed", range(3))
 def test_evidence_equals_brute_force(seed):
     graph = random_graph(9, 2, 22, seed).with_inverses()
-    rules = Rules.of(graph, lift(graph, RULE_MOTIFS, weighted=True))
-    queries = np.array(list(product(range(9), range(4))))
-    items, entities, confidences = rules.evidence(*queries.T)
+    prepared = PreparedGraph(graph, inverses=False)
+    queries = np.array(list(product(range(4), range(9))))[:, ::-1]
+    items, entities, confidences, highest = find_evidence(prepared, rule_kinds(True), *queries.T)
     ours, expected = np.zeros((2, len(queries), 9, 4, 2))
     ours[items, entities] = confidences
     for item, (u, q) in enumerate(queries.tolist()):
@@ -44,9 +44,11 @@ def test_evidence_equals_brute_force(seed):
             expected[item, v, kind] = max(values), sum(values)
     assert expected.any(axis=(0, 1)).all()
     np.testing.assert_allclose(ours, expected, atol=2e-5)  # each is cut to 20 binary places
+    np.testing.assert_array_equal(highest, ours.max(axis=1))
 
 
-def test_rules_need_their_motifs():
-    graph = random_graph(5, 2, 9).with_inverses()
-    with pytest.raises(InputError, match="para and triangle"):
-        Rules.of(graph, lift(graph, "para", weighted=True))
+def test_rules_need_inverses():
+    with pytest.raises(InputError, match="need inverses"):
+        find_evidence(
+            PreparedGraph(random_graph(5, 2, 9), inverses=False), rule_kinds(True), [], []
+        )

@@ -140,7 +140,9 @@ def test_a_forged_certificate_is_not(ask, run, forge):
     saved["first_refines_second"]["witness"]["facts"].sort(key=lambda fact: fact[0] == "x1")
     forge(saved)
     Path("forged.json").write_text(json.dumps(saved))
-    assert run(app, "verify", "forged.json")[0] in (1, 2)
+    status, out, errors = run(app, "verify", "forged.json")
+    assert (status, errors) == (1, "")
+    assert "WRONG" in out or "not checked" in out
 
 
 def test_the_files_of_a_witness(ask, run):

@@ -63,7 +63,14 @@ def process_group(device: torch.device) -> Iterator[Processes]:
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:
-    """The named device, or else this process's GPU, or else the CPU."""
+    """Choose where to compute.
+
+    Args:
+        device: Its name. None stands for this process's GPU, or else the CPU.
+
+    Returns:
+        The device, which has been tried.
+    """
     if device is None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cuda" and "LOCAL_RANK" in os.environ:

@@ -8,7 +8,7 @@ from motif_theory.graphs.graph import Graph
 from motif_theory.graphs.reading import read_graph, read_links, read_triples
 from motif_theory.graphs.splitting import Split, split_graph
 from motif_theory.graphs.summary import RelationSummary, summarise_relations
-from motif_theory.lifting import Hyperedges, Lift, lift
+from motif_theory.lifting import Hyperedges, Lift, PreparedGraph, lift
 from motif_theory.motifs.canonical import canonical_form, motif_classes
 from motif_theory.motifs.homomorphism import (
     Homomorphism,
@@ -37,6 +37,7 @@ __all__ = [
     "Minimized",
     "Motif",
     "Order",
+    "PreparedGraph",
     "RelationSummary",
     "Separation",
     "Split",

@@ -13,6 +13,7 @@ for command in (
     pretraining.ablation,
     pretraining.similarity,
     sweeps.report,
+    sweeps.pack,
     synthetic.connecthub,
     timing.speed,
     data.generate,

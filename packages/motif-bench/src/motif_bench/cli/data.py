@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from motif_bench.catalogue import DataSet, data_folder, data_sets
 from motif_bench.cli.options import DataSets, Format, FormatOption, print_tables
-from motif_bench.large_graphs import GENERATORS, write_large_graph
-from motif_bench.splits import COUNT_NAMES, Splits
-from motif_bench.summary import Row, grouped
+from motif_bench.datasets.catalogue import DataSet, data_folder, data_sets
+from motif_bench.datasets.splits import COUNT_NAMES, Splits
+from motif_bench.reporting.summary import Row, grouped
+from motif_bench.synthetic.large_graphs import GENERATORS, write_large_graph
 from motif_theory import InputError
 from motif_theory.cli.common import JsonFlag, reads_facts
 from motif_theory.graphs.reading import ReadKeywords

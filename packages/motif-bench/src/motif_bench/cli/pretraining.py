@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from motif_bench.catalogue import PRETRAINING, data_sets
 from motif_bench.cli.options import (
     RESULTS,
     Chart,
@@ -21,8 +20,9 @@ from motif_bench.cli.options import (
     print_tables,
 )
 from motif_bench.cli.sweeps import finish, open_bench, sweep
-from motif_bench.recipes import RECIPES
-from motif_bench.splits import Splits
+from motif_bench.datasets.catalogue import PRETRAINING, data_sets
+from motif_bench.datasets.splits import Splits
+from motif_bench.experiments.recipes import RECIPES
 from motif_model.cli.options import Device
 from motif_theory import InputError, motif_set
 from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, reads_facts
@@ -52,9 +52,9 @@ def pretrain(
 ) -> None:
     """Pretrain by Table 16, or by the recipe of the default model. The same command resumes."""
     choices, graphs = _choices(recipe, motifs), _splits(mixture, reading)
-    entrant = open_bench(RESULTS, device, max_steps).pretrain(graphs, seed, choices, out)
-    used = {**entrant.model.config.to_dict(), **entrant.identity["pretraining"]}
-    used |= {"motifs": entrant.name, "mixture": ", ".join(used["mixture"])}
+    named = open_bench(RESULTS, device, max_steps).pretrain(graphs, seed, choices, out)
+    used = {**named.model.config.to_dict(), **named.identity["pretraining"]}
+    used |= {"motifs": named.name, "mixture": ", ".join(used["mixture"])}
     paper = {
         "width": 64,
         "relation_layers": 6,
@@ -124,13 +124,13 @@ def similarity(
     """Draw Figure 9. Without --model, MOTIF and ULTRA are first trained end to end."""
     check_new_picture(out, overwrite)
     splits, bench = _splits([name], reading)[0], open_bench(results, device, max_steps)
-    from motif_bench.similarity import draw_similarities, similarities
+    from motif_bench.experiments.similarity import draw_similarities, similarities
 
     graph = splits.test.graph()
     for query in queries or ():
         graph.with_inverses().relation_id(query)
     if models:
-        loaded = {entrant.name: entrant.model for entrant in bench.entrants(models)}
+        loaded = {named.name: named.model for named in bench.named_models(models)}
     else:
         loaded = {kind: bench.trained_on(splits, kind) for kind in ("ultra", "motif")}
     found = similarities(loaded, graph, queries or [])

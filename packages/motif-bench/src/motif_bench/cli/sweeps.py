@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from motif_bench import report as reports
-from motif_bench.catalogue import DataSet, data_sets
 from motif_bench.cli.options import (
     RESULTS,
     Chart,
@@ -25,16 +23,19 @@ from motif_bench.cli.options import (
     Shard,
     print_tables,
 )
-from motif_bench.splits import Splits
-from motif_bench.store import Run, Store
+from motif_bench.datasets.catalogue import DataSet, data_sets
+from motif_bench.datasets.splits import Splits
+from motif_bench.experiments.store import Run, Store
+from motif_bench.reporting import report as reports
 from motif_model.cli.options import Device
 from motif_theory import InputError
 from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, reads_facts
+from motif_theory.errors import counted
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.text import printable
 
 if TYPE_CHECKING:
-    from motif_bench.experiments import Bench
+    from motif_bench.experiments.bench import Bench
 
 
 @reads_facts
@@ -54,7 +55,7 @@ def zero_shot(
     """Evaluate pretrained models as they are (Tables 2, 7 and 8)."""
     check_new_picture(chart, overwrite)
     chosen, bench = data_sets(names or (), reading), open_bench(results, device)
-    cases = list(product(bench.entrants(models)))
+    cases = list(product(bench.named_models(models)))
     finish(*sweep(bench.zero_shot, chosen, cases, shard), form, chart, as_json)
 
 
@@ -77,7 +78,7 @@ def finetune(
     """Fine-tune on each data set by Table 17's schedule, and evaluate (Tables 2, 9 and 10)."""
     check_new_picture(chart, overwrite)
     chosen, bench = data_sets(names or (), reading), open_bench(results, device, max_steps)
-    cases = list(product(bench.entrants(models), seeds or [0]))
+    cases = list(product(bench.named_models(models), seeds or [0]))
     finish(*sweep(bench.finetune, chosen, cases, shard), form, chart, as_json)
 
 
@@ -143,8 +144,15 @@ def report(
     )
 
 
+def pack(results: Results = RESULTS) -> None:
+    """Move the stored runs into one sorted table for each experiment."""
+    for experiment in reports.EXPERIMENTS:
+        if count := Store(results).pack(experiment):
+            print(printable(f"Packed {counted(count, 'run')} into {results / experiment}.csv"))
+
+
 def open_bench(results: Path, device: str | None, max_steps: int | None = None) -> "Bench":
-    from motif_bench.experiments import Bench
+    from motif_bench.experiments.bench import Bench
     from motif_model import choose_device
 
     return Bench(Store(results), choose_device(device), max_steps)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from motif_bench.cli.options import Seeds
-from motif_bench.connecthub_data import GRAPH_COUNTS, split
+from motif_bench.synthetic.connecthub_data import GRAPH_COUNTS, split
 from motif_model.progress import progress_bar
 from motif_theory.cli.common import JsonFlag, print_json, print_table
 
@@ -24,7 +24,7 @@ def connecthub(
     as_json: JsonFlag = False,
 ) -> None:
     """Run every cell of Table 1, beside the colouring's prediction, and print Table 6."""
-    from motif_bench.connecthub import motif_sets, run_cell
+    from motif_bench.synthetic.connecthub import motif_sets, run_cell
 
     ks, seeds = sorted(set(ks or GRAPH_COUNTS)), seeds or [0]
     wanted = [(k, motifs) for k in ks for motifs in motif_sets(k)]

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from motif_bench.catalogue import data_sets
 from motif_bench.cli.options import DataSets, Format, FormatOption, print_tables
-from motif_bench.downloads import fetch_missing
-from motif_bench.store import environment
+from motif_bench.datasets.catalogue import data_sets
+from motif_bench.datasets.downloads import fetch_missing
+from motif_bench.experiments.store import environment
 from motif_model.cli.options import Device, Model
 from motif_model.progress import progress_bar
 from motif_theory import InputError
@@ -46,7 +46,7 @@ def speed(
         raise InputError(f"{min(unknown)!r} is none of {', '.join(_WORKS)}.")
     for data_set in chosen:
         fetch_missing(data_set)
-    from motif_bench.speed import TABLE_4, Workload, measure, table_4_row
+    from motif_bench.timing.speed import TABLE_4, Workload, measure, table_4_row
     from motif_model import load_model
 
     place, timings, table_4 = load_model(model, device).device, [], []

@@ -73,7 +73,7 @@ def missing(
     """List the facts that a graph most likely lacks."""
     graph = read_graph(graph_file, **reading)
     _check_names(graph, None, relation, None)
-    from motif_model.completion import default_queries
+    from motif_model.tasks.missing import default_queries
 
     most, network = max_queries or default_queries(graph), motif_model.load_model(model, device)
     if most < (possible := len(graph.entities) * (1 if relation else len(graph.relations))):

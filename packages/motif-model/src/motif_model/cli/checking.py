@@ -50,7 +50,7 @@ def evaluate(
     graph = read_graph(graph_file, **reading)
     targets = [link for path in target_files or () for link in read_links(path, graph, **reading)]
     filters = [read_links(path, graph, **reading) for path in filter_files or ()]
-    from motif_model.graphs import require_shared_names
+    from motif_model.data.sources import require_shared_names
 
     for path, links in zip(filter_files or (), filters, strict=True):
         require_shared_names(graph.with_names_of(targets), links, str(path), or_covers=True)

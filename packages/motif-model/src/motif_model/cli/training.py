@@ -16,7 +16,7 @@ from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.text import printable
 
 if TYPE_CHECKING:
-    from motif_model.training.data import SplitSizes
+    from motif_model.training.splits import SplitSizes
 
 
 @reads_facts
@@ -48,6 +48,9 @@ def train(
     ] = None,
     validate_every: Annotated[int | None, option("Steps. [default: about half a pass]")] = None,
     architecture: Annotated[str | None, option("motif, ultra, ingram or weighted.", "NAME")] = None,
+    relation_encoder: Annotated[str | None, option("In place of its own.", "NAME")] = None,
+    message: Annotated[str | None, option("multiply, add, rotate or attend.", "NAME")] = None,
+    aggregation: Annotated[str | None, option("sum or mean.", "NAME")] = None,
     width: Annotated[int | None, option("[default: 64]")] = None,
     layers: Annotated[int | None, option("In each encoder. [default: 6]")] = None,
     loss: Annotated[
@@ -71,6 +74,9 @@ def train(
     choices = given(
         architecture=architecture,
         motifs=None if motifs is None else motif_set(motifs),
+        relation_encoder=relation_encoder,
+        message=message,
+        aggregation=aggregation,
         width=width,
         relation_layers=layers,
         entity_layers=layers,

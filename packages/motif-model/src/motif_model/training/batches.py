@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motif_model.ranking import KnownAnswers
-from motif_model.training.data import Split
+from motif_model.tasks.ranking import KnownAnswers
 from motif_model.training.settings import TrainingSettings
+from motif_model.training.splits import Split
 from motif_model.training.subgraphs import sample_subgraph
 from motif_theory import Graph
 from motif_theory.rows import Ints, rows_among
@@ -44,7 +44,7 @@ def _unanswerable(links: Ints, graph: Graph, heads: bool, random: np.random.Gene
         links[row] = (one if random.random() < 0.5 else other)[0], one[1], -1
 
 
-class _Lesson(NamedTuple):
+class _Hidden(NamedTuple):
     """Facts to predict, and the graph without them."""
 
     facts: Ints
@@ -70,8 +70,8 @@ class Batches:
         else:
             split = self._split(random)
             everything = np.arange(len(split.graph))
-            lesson = self._lesson(split.graph, split.known_in_training, everything, size, random)
-            facts, graph, known = lesson
+            hidden = self._hide(split.graph, split.known_in_training, everything, size, random)
+            facts, graph, known = hidden
         asks_head = self.heads & (2 * np.arange(size) + step % 2 >= size)
         links = np.where(asks_head[:, None], graph.inverted(facts), facts)
         if settings.loss == "softmax":
@@ -96,7 +96,7 @@ class Batches:
         shares = np.array(self.settings.shares or [len(split.graph) for split in self.splits])
         return self.splits[random.choice(len(self.splits), p=shares / shares.sum())]
 
-    def _sample(self, number: int) -> _Lesson:
+    def _sample(self, number: int) -> _Hidden:
         """A subgraph has many leaves. Hiding a leaf's only fact would leave nothing to go on."""
         settings = self.settings
         random = np.random.default_rng([settings.seed, _SUBGRAPH_STREAM, number])
@@ -105,20 +105,20 @@ class Batches:
         spare = (np.bincount(ends.ravel())[ends] > 1).all(axis=1)
         choices = np.flatnonzero(spare if spare.any() else ~spare)
         count = _STEPS_ON_A_SUBGRAPH * settings.batch_size
-        return self._lesson(graph, KnownAnswers(graph, graph.facts), choices, count, random)
+        return self._hide(graph, KnownAnswers(graph, graph.facts), choices, count, random)
 
-    def _lesson(
+    def _hide(
         self,
         graph: Graph,
         known: KnownAnswers,
         choices: Ints,
         count: int,
         random: np.random.Generator,
-    ) -> _Lesson:
+    ) -> _Hidden:
         # A small graph repeats facts, since hiding most of it would leave nothing to go on.
         chosen = random.choice(choices, min(count, max(1, len(choices) // 4)), replace=False)
         facts = hidden = graph.facts[np.resize(chosen, count)]
         if self.settings.hide == "pairs":
             pairs = np.concatenate([facts[:, ::2], facts[:, ::-2]])
             hidden = graph.facts[rows_among(graph.facts[:, ::2], pairs)]
-        return _Lesson(facts, graph.without(hidden), known)
+        return _Hidden(facts, graph.without(hidden), known)

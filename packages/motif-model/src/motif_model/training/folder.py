@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from motif_model.model import MotifModel
-from motif_model.storage import CONFIG_FILE, WEIGHTS_FILE, model_from_weights, save_model
+from motif_model.models.storage import CONFIG_FILE, WEIGHTS_FILE, write_model
 from motif_model.training.state import TrainingState
 from motif_theory import InputError
 from motif_theory.output.files import write_atomically
@@ -58,18 +57,11 @@ def claimed(folder: Path, resume: bool) -> Iterator[TrainingState | None]:
         lock.release()
 
 
-def best_model(state: TrainingState, folder: Path) -> MotifModel:
-    weights = state.weights if state.best_step == state.step else state.best_weights
-    model = model_from_weights(state.config, weights, folder / STATE_FILE)
-    model.trained_on = state.trained_on
-    return model.eval()
-
-
 def write_run(state: TrainingState, folder: Path, *, picture: bool) -> None:
     """The state comes first: whatever a crash cuts off after it, a resumed run writes again."""
     state.save(folder / STATE_FILE)
     if state.best_step is not None:
-        save_model(best_model(state, folder), folder, overwrite=True)
+        write_model(state.description, state.kept_weights, folder)
     write_atomically(folder, {LOG_FILE: _log(state).encode()})
     if picture:
         write_atomically(folder, {CURVE_FILE: _curve(state)})

@@ -9,10 +9,11 @@ from torch import Tensor
 from torch.nn.functional import softplus
 from torch.nn.parallel import DistributedDataParallel
 
-from motif_model.backends.threads import in_parallel
 from motif_model.distributed import Processes
-from motif_model.encoders.layers import dropout_seed
-from motif_model.model import MotifModel
+from motif_model.models.model import MotifModel
+from motif_model.nn.layers import dropout_seed
+from motif_model.nn.stock import is_stock
+from motif_model.ops.threads import in_parallel
 from motif_model.training.batches import Batch
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
@@ -52,7 +53,7 @@ class Gradients:
                 f"processes and {settings.accumulation} accumulation steps. Raise the batch size."
             )
         self.model, self.settings, self.processes = model, settings, processes
-        self.replica = None
+        self.replica, self.is_stock = None, is_stock(model)
         if processes.count > 1:  # a lift can leave a motif's weights unused
             self.replica = DistributedDataParallel(model, find_unused_parameters=True)
 
@@ -62,9 +63,9 @@ class Gradients:
         own = np.array_split(np.arange(self.settings.batch_size), self.processes.count)
         rows = own[self.processes.rank]
         # Besides sizing the parts, this builds the lift and the indices before threads need them.
-        each = self.model.prepare(batch.graph) * self.model.config.width
+        each = sum(self.model.prepare(batch.graph)) * self.model.config.width
         on_cpu = self.model.device.type == "cpu"
-        threads = torch.get_num_threads() if on_cpu and not self.replica else 1
+        threads = torch.get_num_threads() if on_cpu and self.is_stock and not self.replica else 1
         room = _CPU_PART_ELEMENTS if on_cpu else _GPU_PART_ELEMENTS
         parts = max(
             self.settings.accumulation, math.ceil(len(rows) * each / room / threads) * threads
@@ -81,7 +82,7 @@ class Gradients:
             torch.from_numpy(column[rows]).to(self.model.device) for column in batch[1:]
         )
         seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
-        with dropout_seed(int(seed), self.model.device):
+        with dropout_seed(int(seed), self.model.device, everywhere=not self.is_stock):
             model = self.replica or self.model
             if self.settings.loss == "softmax":
                 logits = model(batch.graph, sources, queries)

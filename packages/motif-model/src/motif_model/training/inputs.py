@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from motif_model.graphs import (
+from motif_model.data.sources import (
     GraphLike,
     as_graph,
     as_links,

@@ -7,15 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from motif_model.graphs import GraphLike, as_graph
-from motif_model.inference import distinct_queries
-from motif_model.model import MotifModel
+from motif_model.data.sources import GraphLike, as_graph
+from motif_model.models.model import MotifModel
+from motif_model.tasks.scoring import Queries
 from motif_theory import Graph, InputError
 from motif_theory.rows import Ints
 
 
 def link_logits(model: MotifModel, graph: GraphLike, links: Iterable[Sequence[str]]) -> Tensor:
-    """The logit of each named link, with gradients. Nothing is hidden from the model."""
+    """Score links for a loss of your own. Nothing is hidden from the model.
+
+    Args:
+        model: The model.
+        graph: The facts that the model sees.
+        links: Rows of a head, a relation and a tail.
+
+    Returns:
+        A logit for each link, with gradients.
+    """
     graph = as_graph(graph)
     return _Links(graph, graph.ids(links)).logits(model)
 
@@ -31,10 +40,20 @@ def fit_links(
     until_loss: float = 0.0,
     patience: int | None = None,
 ) -> list[float]:
-    """Take up to ``steps`` steps of Adam on all the links at once, and return their losses.
+    """Fit a model to links that are labelled true or false, all in one batch.
 
-    It stops early below ``until_loss``, or after ``patience`` steps that gained under 1%.
-    The graph stays whole, so the links should not be facts of it. The model ends in eval mode.
+    Args:
+        model: The model, which is changed, and ends in eval mode.
+        graph: The facts that it sees. They stay whole, so the links should not be among them.
+        links: Rows of a head, a relation and a tail.
+        labels: Whether each link is true.
+        steps: The most steps to take.
+        learning_rate: That of Adam.
+        until_loss: Stop below this loss.
+        patience: Stop after this many steps that gained under 1%.
+
+    Returns:
+        The loss of each step.
     """
     graph = as_graph(graph)
     batch = _Links(graph, graph.ids(links))
@@ -61,10 +80,11 @@ class _Links:
     """Links as a row of candidates for each distinct query, padded with its source."""
 
     def __init__(self, graph: Graph, links: Ints) -> None:
-        queries, rows = distinct_queries(links)
-        order = np.argsort(rows, kind="stable")
+        grouped = Queries(links)
+        queries, rows = grouped.rows, grouped.of_link
+        owners, order = grouped.links_of(np.arange(len(queries)))
         columns = np.empty_like(rows)
-        columns[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+        columns[order] = np.arange(len(rows)) - np.searchsorted(owners, owners)
         candidates = np.tile(queries[:, :1], columns.max(initial=0) + 1)
         candidates[rows, columns] = links[:, 2]
         self.graph, self.arguments = graph, [torch.tensor(a) for a in (*queries.T, candidates)]

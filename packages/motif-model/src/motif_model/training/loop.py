@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 
 from motif_model.distributed import Processes
-from motif_model.inference import NotFiniteError
-from motif_model.ranking import rank_links
-from motif_model.storage import model_from_weights
+from motif_model.models.model import MotifModel
+from motif_model.tasks.ranking import rank_links
+from motif_model.tasks.scoring import NotFiniteError
 from motif_model.training.batches import Batch, Batches
-from motif_model.training.data import Split
-from motif_model.training.folder import STATE_FILE, write_run
+from motif_model.training.folder import write_run
 from motif_model.training.gradients import Gradients
+from motif_model.training.splits import Split
 from motif_model.training.state import TrainingState
 
 CHECKPOINT_SECONDS = 30
@@ -32,19 +32,18 @@ class Loop:
 
     def __init__(
         self,
+        model: MotifModel,
         state: TrainingState,
         splits: Sequence[Split],
         folder: Path,
-        device: torch.device,
         processes: Processes,
     ) -> None:
         self.state, self.splits, self.folder, self.processes = state, splits, folder, processes
         facts = sum(len(split.graph) for split in splits)
         self.steps = state.settings.total_steps(facts)
         self.interval = state.settings.validation_interval(facts)
-        self.model = model_from_weights(state.config, state.weights, folder / STATE_FILE)
-        self.model.to(device).train()
-        self.batches = Batches(splits, state.settings, state.config.inverses)
+        self.model = model.train()
+        self.batches = Batches(splits, state.settings, model.config.inverses)
         self.gradients = Gradients(self.model, state.settings, processes)
         self.optimizer = torch.optim.AdamW(
             self.model.parameters(), state.settings.learning_rate, fused=True
@@ -52,7 +51,7 @@ class Loop:
         parameters = dict(self.model.named_parameters())
         for key, moment in state.moments.items():
             name, kind = key.split("/")
-            self.optimizer.state[parameters[name]][kind] = moment.to(device)
+            self.optimizer.state[parameters[name]][kind] = moment.to(model.device)
         self.saved_at = self.drawn_at = time.monotonic()
 
     def run(self, validate_start: bool, progress: TrainingProgress | None) -> None:

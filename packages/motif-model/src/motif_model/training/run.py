@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import torch
 
-from motif_model.config import ARCHITECTURES, ModelConfig, TrainingGraph
+from motif_model.data.sources import GraphLike
 from motif_model.distributed import choose_device, process_group
-from motif_model.graphs import GraphLike
-from motif_model.inference import NotFiniteError
-from motif_model.model import MotifModel
-from motif_model.storage import ModelLike, as_model
-from motif_model.training.data import Split, SplitSizes
-from motif_model.training.folder import best_model, claimed
+from motif_model.models.config import ARCHITECTURES, ModelConfig, TrainingGraph
+from motif_model.models.model import MotifModel
+from motif_model.models.storage import Description, ModelLike, load_model, uncompiled, warn_of_hooks
+from motif_model.tasks.scoring import NotFiniteError
+from motif_model.training.folder import STATE_FILE, claimed
 from motif_model.training.inputs import read_inputs
 from motif_model.training.loop import Loop, TrainingProgress
-from motif_model.training.settings import TrainingSettings
+from motif_model.training.settings import Choices, TrainingSettings
+from motif_model.training.splits import Split, SplitSizes
 from motif_model.training.state import TrainingState
 from motif_theory import InputError
 from motif_theory.errors import suggestion
@@ -32,7 +33,15 @@ from motif_theory.text import FilePath
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """The model that was kept, its step and validation MRR, and how many steps the run has had."""
+    """The result of ``train``.
+
+    Attributes:
+        model: The model that was kept.
+        best_step: Its step. 0 means that no training beat the starting model.
+        mrr: Its validation MRR.
+        steps: How many steps the run has had.
+        splits: For each graph, how many facts it trained and validated on.
+    """
 
     model: MotifModel
     best_step: int
@@ -54,33 +63,58 @@ def train(
     device: str | torch.device | None = None,
     progress: TrainingProgress | None = None,
     on_split: Callable[[tuple[SplitSizes, ...]], None] | None = None,
-    **choices: Any,
+    architecture: str | None = None,
+    **choices: Unpack[Choices],
 ) -> TrainingResult:
-    """Train on one graph or several, which a dict names, and keep the best model in ``out``.
+    """Train on one graph or several, and keep the model with the best validation MRR.
 
-    ``choices`` are fields of ``TrainingSettings`` and of ``ModelConfig``, and ``architecture``. The
-    model is a new one, or a copy of ``init``. A resumed run takes what is not chosen from its
-    folder. Under ``torchrun``, every process makes this same call.
+    Under ``torchrun``, every process makes this same call.
+
+    Args:
+        graphs: A graph, a list of graphs, or a dict that names them.
+        out: The folder for the model and the run.
+        validation: Facts to validate on, for each graph. By default, some are held out.
+        validation_graphs: For each graph, another one to predict those facts on.
+        filters: More true facts, which are no rivals in validation.
+        reading: Options of ``read_graph`` for the files, such as ``{"columns": "1,3,2"}``.
+        init: A model to train a copy of, whatever its classes, or where to load one from.
+        resume: Whether to go on with the run in ``out``, which has all that is not chosen.
+        device: Where to train. By default on the GPU, if there is one.
+        progress: Is called after each step with its number, the last one's, and a summary.
+        on_split: Is called before the first step with the sizes of the splits.
+        architecture: The ``ModelConfig.named`` to start from.
+        **choices: Fields of ``ModelConfig`` and of ``TrainingSettings``.
+
+    Returns:
+        The model that was kept, and how it did.
     """
-    model_choices, run_choices = _sorted_out(choices)
+    model_choices, run_choices = _sorted_out(architecture, dict(choices))
     folder, device = Path(out), choose_device(device)
     inputs = read_inputs(graphs, validation, validation_graphs, filters, reading or {})
+    own = copy.deepcopy(uncompiled(init)).cpu() if isinstance(init, torch.nn.Module) else None
     with process_group(device) as processes, ExitStack() as stack:
         saved = processes.on_first(lambda: stack.enter_context(claimed(folder, resume)))
         settings = replace(saved.settings if saved else TrainingSettings(), **run_choices)
         if settings.shares and len(settings.shares) != len(inputs):
             raise InputError(f"Give one share for each of the {len(inputs)} graphs.")
-        splits = [Split.of(own.name, own.graph, settings, *own[2:]) for own in inputs]
+        splits = [Split.of(one.name, one.graph, settings, *one[2:]) for one in inputs]
         sizes = tuple(split.sizes() for split in splits)
         if on_split and processes.rank == 0:
             on_split(sizes)
         if saved:
-            _require_same(saved.config, model_choices, f"the run in {folder}")
+            _require_same(saved.description.config, model_choices, f"the run in {folder}")
             state = _resumed(saved, settings, splits, folder)
+            model = state.description.build(state.weights, folder / STATE_FILE, own)
         else:
-            state = _started(model_choices, init, settings, splits)
+            if init is None:
+                model = MotifModel.seeded(ModelConfig(**model_choices), settings.seed)
+            else:
+                model = load_model(init, "cpu") if own is None else own  # type: ignore[arg-type]
+                _require_same(model.config, model_choices, "the model to start from")
+            state = _started(model, settings, splits)
+        warn_of_hooks(model)
         try:
-            loop = Loop(state, splits, folder, device, processes)
+            loop = Loop(model.to(device), state, splits, folder, processes)
             loop.run(validate_start=init is not None and not saved, progress=progress)
         except NotFiniteError:
             raise NotFiniteError(
@@ -88,13 +122,15 @@ def train(
                 f"{folder} keeps the last good checkpoint. A lower learning rate may help."
             ) from None
     best = state.best_step or 0
-    model = best_model(state, folder).to(device)
-    return TrainingResult(model, best, state.mrr_by_step[best], state.step, sizes)
+    model.load_state_dict(state.kept_weights)
+    model.zero_grad()
+    return TrainingResult(model.eval(), best, state.mrr_by_step[best], state.step, sizes)
 
 
-def _sorted_out(choices: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _sorted_out(
+    architecture: str | None, choices: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The checked choices about the model, with an architecture spelled out, and about the run."""
-    architecture = choices.pop("architecture", None)
     of_model, of_run = ([f.name for f in fields(kind)] for kind in (ModelConfig, TrainingSettings))
     for name in choices:
         if name not in of_model + of_run:
@@ -102,21 +138,16 @@ def _sorted_out(choices: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]
     about_run = {name: choices.pop(name) for name in of_run if name in choices}
     TrainingSettings(**about_run)
     config = ModelConfig.named(architecture or "motif", **choices)
-    chosen = ARCHITECTURES.get(architecture, {}) | choices
+    chosen = ARCHITECTURES.get(architecture or "", {}) | choices
     return {name: getattr(config, name) for name in chosen}, about_run
 
 
-def _started(
-    choices: dict[str, Any], init: ModelLike, settings: TrainingSettings, splits: list[Split]
-) -> TrainingState:
-    if init is None:
-        model = MotifModel.seeded(ModelConfig(**choices), settings.seed)
-    else:
-        model = as_model(init)
-        _require_same(model.config, choices, "the model to start from")
+def _started(model: MotifModel, settings: TrainingSettings, splits: list[Split]) -> TrainingState:
+    if not any(parameter.requires_grad for parameter in model.parameters()):
+        model.requires_grad_()  # frozen for inference, since there would be nothing to train
     new = [TrainingGraph.of(split.graph, split.name) for split in splits]
-    trained_on = tuple(dict.fromkeys([*model.trained_on, *new]))
-    return TrainingState(model.config, settings, trained_on, _digest(splits), model.state_dict())
+    model.trained_on = tuple(dict.fromkeys([*model.trained_on, *new]))
+    return TrainingState(Description.of(model), settings, _digest(splits), model.state_dict())
 
 
 def _resumed(

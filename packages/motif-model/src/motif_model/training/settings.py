@@ -1,18 +1,44 @@
 """The choices of a training run."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
-from motif_model.config import check_fields
+from motif_model.models.config import check_fields
+from motif_model.nn.entity import Flow
 from motif_theory import InputError, LimitError
+from motif_theory.motifs.sets import MotifSetLike
 
 MAX_CANDIDATES = 2**24
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """The defaults are the paper's for one graph. ``docs/training.md`` explains each field."""
+    """How to train. The defaults are the paper's for one graph.
+
+    Attributes:
+        steps: The length of the run. By default ten passes over the facts, within 200 to 5,000.
+        batch_size: The facts of a step, over all processes and accumulation.
+        negatives: For each fact, with the adversarial loss.
+        learning_rate: That of AdamW.
+        temperature: Of the softmax that weights the negatives.
+        accumulation: Take a batch in this many parts, for the same gradient in less memory. Large
+            batches are divided anyway.
+        hide: What a step hides: its ``facts``, as the authors' code does, or all facts between the
+            same ``pairs`` of entities, as the paper's text says.
+        hold_out: Whether validation facts are held out with their ``mirrors``, or as single
+            ``facts``, as the benchmarks do it.
+        validate_every: The steps between validations. By default half a pass, within 20 to 250.
+            The last step is always validated.
+        validation_facts: The most to validate on, for each graph.
+        seed: For the weights, the split, the batches and dropout.
+        loss: ``adversarial``, or ``softmax`` over all entities.
+        decay: Whether the learning rate rises over the first fiftieth of the steps and then falls
+            linearly to 0. This schedule also clips gradients to a norm of 2.
+        subgraph_entities: Train on subgraphs of up to this many entities.
+        shares: How often each graph is drawn. By default, in proportion to its facts.
+    """
 
     steps: int | None = None
     batch_size: int = 16
@@ -28,7 +54,7 @@ class TrainingSettings:
     loss: Literal["adversarial", "softmax"] = "adversarial"
     decay: bool = False
     subgraph_entities: int | None = None
-    shares: tuple[float, ...] | None = None
+    shares: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -64,3 +90,40 @@ class TrainingSettings:
     def validation_interval(self, fact_count: int) -> int:
         """``validate_every``, or else about half a pass. It never depends on ``steps``."""
         return self.validate_every or min(max(fact_count // self.batch_size // 2, 20), 250)
+
+
+class Choices(TypedDict, total=False):
+    """The fields of ``ModelConfig`` and of ``TrainingSettings``, as keywords of ``train``."""
+
+    motifs: MotifSetLike
+    relation_encoder: str
+    width: int
+    relation_layers: int
+    entity_layers: int
+    dropout: float
+    message: str
+    inverses: bool
+    distinct: bool
+    flow: Flow
+    head_queries: Literal["inverse", "original"]
+    entity_features: int
+    relation_features: int
+    degrees: bool
+    rules: bool | Sequence[str]
+    aggregation: str
+
+    steps: int | None
+    batch_size: int
+    negatives: int
+    learning_rate: float
+    temperature: float
+    accumulation: int
+    hide: Literal["facts", "pairs"]
+    hold_out: Literal["mirrors", "facts"]
+    validate_every: int | None
+    validation_facts: int
+    seed: int
+    loss: Literal["adversarial", "softmax"]
+    decay: bool
+    subgraph_entities: int | None
+    shares: Sequence[float] | None

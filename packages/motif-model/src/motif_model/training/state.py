@@ -9,14 +9,12 @@ from typing import Any
 
 from torch import Tensor
 
-from motif_model.config import ModelConfig, TrainingGraph
-from motif_model.storage import check_format_version
-from motif_model.tensor_files import load_tensors, pack_tensors
+from motif_model.models.storage import Description, current_names
+from motif_model.models.tensor_files import load_tensors, pack_tensors
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
 from motif_theory.output.files import write_atomically
 
-FORMAT_VERSION = 2
 _TENSOR_GROUPS = ("weights", "best_weights", "moments")
 
 
@@ -27,9 +25,8 @@ class TrainingState:
     ``best_weights`` are the best among the scheduled validations. ``data`` identifies the inputs.
     """
 
-    config: ModelConfig
+    description: Description
     settings: TrainingSettings
-    trained_on: tuple[TrainingGraph, ...]
     data: str
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor] = field(default_factory=dict)
@@ -51,12 +48,14 @@ class TrainingState:
         mrrs = self.mrr_by_step
         return max(mrrs, key=lambda step: (mrrs[step], step), default=None)
 
+    @property
+    def kept_weights(self) -> dict[str, Tensor]:
+        return self.weights if self.best_step == self.step else self.best_weights
+
     def save(self, path: Path) -> None:
         description = {
-            "format_version": FORMAT_VERSION,
-            "model": self.config.to_dict(),
+            **self.description.to_dict(),
             "settings": asdict(self.settings),
-            "trained_on": [graph.to_dict() for graph in self.trained_on],
             "data": self.data,
             "losses": self.losses,
             "validations": self.validations,
@@ -74,17 +73,16 @@ class TrainingState:
         tensors, notes = load_tensors(path)
         try:
             description = json.loads(notes["state"])
-            check_format_version(description, FORMAT_VERSION)
+            model = Description.from_dict(description)
             if description["format_version"] == 1:
                 description["settings"]["hold_out"] = "facts"
             groups: dict[str, Any] = {group: {} for group in _TENSOR_GROUPS}
-            for key, tensor in tensors.items():
+            for key, tensor in current_names(tensors, description["format_version"]).items():
                 group, name = key.split("/", 1)
                 groups[group][name] = tensor
             return cls(
-                ModelConfig.from_dict(description["model"]),
+                model,
                 TrainingSettings(**description["settings"]),
-                tuple(TrainingGraph(**graph) for graph in description["trained_on"]),
                 description["data"],
                 losses=description["losses"],
                 validations={int(step): mrrs for step, mrrs in description["validations"].items()},

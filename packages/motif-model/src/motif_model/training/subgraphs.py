@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from motif_model.graphs import once_per_graph
-from motif_theory import Graph
+from motif_theory import Graph, PreparedGraph
 from motif_theory.rows import Ints
 
 _SIZE_RANGE = 20  # of the numbers of entities, from the least to the most
@@ -50,7 +49,7 @@ def _snowball(
     random: np.random.Generator,
 ) -> np.ndarray:
     """Each new entity tries ``fan_out`` of its facts. Random facts seed it, and reseed it."""
-    pointers, facts = _by_head(graph)
+    pointers, facts = PreparedGraph(graph, inverses=False).derived(_by_head)
     inside, frontier = np.zeros(len(graph.entities), np.bool_), np.empty(0, np.int64)
     for _ in range(size):
         if not len(frontier):
@@ -65,8 +64,8 @@ def _snowball(
     return inside
 
 
-@once_per_graph
-def _by_head(graph: Graph) -> tuple[Ints, Ints]:
+def _by_head(prepared: PreparedGraph) -> tuple[Ints, Ints]:
+    graph = prepared.graph
     facts = graph.both_ways(graph.facts)
     pointers = np.cumsum(np.bincount(facts[:, 0] + 1, minlength=len(graph.entities) + 1))
     return pointers, facts[np.argsort(facts[:, 0], kind="stable")]

@@ -1,6 +1,7 @@
 """What the command lines of all three packages share."""
 
 import functools
+import importlib
 import inspect
 import io
 import json
@@ -14,7 +15,7 @@ import typer
 from motif_theory.errors import InputError
 from motif_theory.output.drawing import picture_kind
 from motif_theory.output.tables import Table
-from motif_theory.text import printable
+from motif_theory.text import nearest_file, printable
 
 GraphFile = Annotated[
     Path, typer.Argument(metavar="GRAPH", help="A file of facts, or - for standard input.")
@@ -50,7 +51,7 @@ class CommandLine(typer.Typer):
             pretty_exceptions_enable=False,
             context_settings={"help_option_names": ["-h", "--help"]},
         )
-        self.callback()(lambda: None)  # or a lone command would lose its name
+        self.callback()(_import_parts)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         for stream in sys.stdout, sys.stderr:
@@ -61,6 +62,24 @@ class CommandLine(typer.Typer):
         except InputError as error:
             print(printable(f"Error: {error}"), file=sys.stderr)
             raise SystemExit(2) from None
+
+
+def _import_parts(
+    modules: Annotated[
+        list[str] | None,
+        typer.Option("--import", metavar="FILE", help="Python that defines parts of your own."),
+    ] = None,
+) -> None:
+    for module in modules or ():
+        path = Path(module)
+        if path.suffix == ".py" and not path.is_file():
+            raise InputError(f"{path}: no such file.{nearest_file(path)}")
+        if path.suffix == ".py":
+            sys.path.insert(0, str(path.resolve().parent))
+        try:
+            importlib.import_module(path.stem if path.suffix == ".py" else module)
+        except ModuleNotFoundError as error:
+            raise InputError(f"{module} cannot be imported: {error}.") from None
 
 
 def reads_facts(command: Callable[..., None]) -> Callable[..., None]:

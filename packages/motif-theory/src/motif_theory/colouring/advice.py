@@ -63,6 +63,15 @@ def advise(
 ) -> Advice:
     """Add each candidate to ``base`` in turn, and colour the graph's relations.
 
+    Args:
+        graph: The graph.
+        candidates: The motif sets to try.
+        base: The set to add them to.
+        inverses: Whether to add the inverse of every fact.
+
+    Returns:
+        What each candidate gains and costs, and the ``best``.
+
     >>> graph = Graph.from_triples(map(tuple, "xay xby ucv udw tcw tdv".split()))
     >>> advise(graph, ["loop", "para"], inverses=False).best
     Candidate(motifs='para', gain=1, most_for_a_query=0, hyperedges=6, bytes=64, refusal=None)

@@ -20,7 +20,7 @@ _MESSAGES_WORTH_HASHING = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """Hyperedges of one kind, with a label each. Members from position ``first`` on hear them."""
+    """Hyperedges of one kind, with a label each. Positions from ``first`` on get messages."""
 
     members: Ints
     labels: Ints

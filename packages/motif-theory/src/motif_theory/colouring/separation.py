@@ -30,7 +30,19 @@ def separate(
     distinct: bool = False,
     weighted: bool = False,
 ) -> Separation:
-    """Colour two links ``(head, relation, tail)``, which need not be facts.
+    """Find out whether a motif set tells two links of a graph apart.
+
+    Args:
+        graph: The graph.
+        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        first: A head, a relation and a tail. It need not be a fact.
+        second: The other link.
+        inverses: Whether to add the inverse of every fact.
+        distinct: Whether the lift drops the tuples that repeat a relation.
+        weighted: Whether its hyperedges have their support and confidences.
+
+    Returns:
+        Whether they are ``separated``, and after how many rounds.
 
     >>> chain = Graph.from_triples((str(i), "r", str(i + 1)) for i in range(8))
     >>> separate(chain, "ultra", ("0", "r", "4"), ("0", "r", "5"))

@@ -11,15 +11,21 @@ import numpy as np
 from motif_theory.colouring.refining import Edges, check_size, refine
 from motif_theory.errors import InputError
 from motif_theory.graphs.graph import Graph
-from motif_theory.lifting import Hyperedges, Lift, lift
+from motif_theory.lifting import Hyperedges, Lift, PreparedGraph, lift
 from motif_theory.motifs.sets import MotifSetLike
 from motif_theory.rows import Ints, ranks, row_keys
 
 
 def colour_relations(hypergraph: Lift, queries: Ints, rounds: int | None = None) -> Ints:
-    """Stage one: entry ``[i, r]`` is the colour of relation r given the relation ``queries[i]``.
+    """Colour the relations given a query: stage one of the colouring.
 
-    The query -1 marks no relation.
+    Args:
+        hypergraph: A lift.
+        queries: Ids of query relations. -1 marks no relation.
+        rounds: How many to take. By default, up to the fixed point.
+
+    Returns:
+        A table whose entry ``[i, r]`` is the colour of the relation r given ``queries[i]``.
     """
     check_message_count(hypergraph, 1)
     start = np.asarray(queries)[:, None] == np.arange(len(hypergraph.relations))
@@ -43,14 +49,26 @@ def colour_links(
     inverses: bool = False,
     distinct: bool = False,
     weighted: bool = False,
-    rules: bool = False,
+    rules: bool | Sequence[str] = False,
     relation_rounds: int | None = None,
     entity_rounds: int | None = None,
 ) -> list[int]:
-    """A colour for each link ``(head, relation, tail)``, which need not be a fact.
+    """Colour links. No model that the colouring bounds can tell two of one colour apart.
 
-    Each stage runs to its fixed point unless it is given a number of rounds. With ``rules``, links
-    of one colour also have the same evidence from the rules, and their queries the same highest.
+    Args:
+        graph: The graph.
+        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        links: Rows of a head, a relation and a tail. They need not be facts.
+        inverses: Whether to add the inverse of every fact.
+        distinct: Whether the lift drops the tuples that repeat a relation.
+        weighted: Whether its hyperedges have their support and confidences.
+        rules: Whether links of one colour must also have the same evidence from the rules, and
+            their queries the same highest. It may name kinds of rule.
+        relation_rounds: Those of stage one. By default, up to the fixed point.
+        entity_rounds: Those of stage two, likewise.
+
+    Returns:
+        A number for each link. They can be compared within one call only.
 
     >>> graph = Graph.from_triples([("x", "r", "y"), ("x", "r", "z"), ("z", "s", "w")])
     >>> colour_links(graph, "ultra", [("x", "s", "y"), ("x", "s", "z"), ("x", "s", "w")])
@@ -73,7 +91,7 @@ def colour_links(
     own_colours = given_query[query_of_link, relations]
     start = np.zeros((len(leaders), entity_count), np.int64)
     start[np.arange(len(leaders)), sources[leaders]] = 1 + own_colours[leaders]
-    # The relations follow the entities, as nodes that hear nothing.
+    # The relations follow the entities, as nodes that receive nothing.
     start = np.hstack([2 * start, 2 * given_query[query_of_link[leaders]] + 1])
     facts = Edges(
         graph.facts + np.array([0, entity_count, 0]), np.zeros(len(graph), np.int64), first=2
@@ -82,12 +100,13 @@ def colour_links(
 
     parts = [entity_colours.tolist(), own_colours.tolist()]
     if rules:
-        from motif_theory.rules import RULE_MOTIFS, Rules
+        from motif_theory.rules import find_evidence, rule_kinds
 
-        known = Rules.of(graph, lift(graph, RULE_MOTIFS, distinct=distinct, weighted=True))
-        found = known.evidence(sources[leaders], relations[leaders])
-        copies, entities, confidences = found
-        parts.append(list(map(bytes, found.highest(len(leaders))[copy_of_link])))
+        prepared = PreparedGraph(graph, inverses=False, distinct=distinct)
+        copies, entities, confidences, highest = find_evidence(
+            prepared, rule_kinds(rules), sources[leaders], relations[leaders]
+        )
+        parts.append(list(map(bytes, highest[copy_of_link])))
         evidence = dict(
             zip(zip(copies, entities, strict=True), map(bytes, confidences), strict=True)
         )

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,6 +54,11 @@ class Graph:
         self.has_inverses = False  # whether with_inverses() made it
         self.entity_features: Features | None = None
         self.relation_features: Features | None = None
+        self.counted_on: Graph | None = None  # see without()
+        self.derived: dict[Hashable, Any] = {}  # what a PreparedGraph has computed from it
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"derived": {}}
 
     @classmethod
     def from_triples(
@@ -126,11 +132,17 @@ class Graph:
         columns = zip(names, (self.facts if links is None else links).T.tolist(), strict=True)
         return list(zip(*(map(kind.__getitem__, ids) for kind, ids in columns), strict=True))
 
-    def without(self, facts: Ints) -> Graph:
-        """This graph less the given rows of ids, with the same entities and relations."""
+    def without(self, facts: Ints, *, keep_counts: bool = False) -> Graph:
+        """This graph less the given rows of ids, with the same entities and relations.
+
+        With ``keep_counts``, a model still reads the motifs and the rules of this graph.
+        """
         suspects = np.flatnonzero(np.isin(self.facts[:, 0], facts[:, 0]))
         gone = suspects[rows_among(self.facts[suspects], facts)]
-        return self._changed(self.relations, np.delete(self.facts, gone, axis=0))
+        graph = self._changed(self.relations, np.delete(self.facts, gone, axis=0))
+        if keep_counts:
+            graph.counted_on = self if self.counted_on is None else self.counted_on
+        return graph
 
     def with_names_of(self, triples: Iterable[Sequence[str]]) -> Graph:
         """This graph with every entity and relation of the triples, but none of their facts."""
@@ -179,6 +191,8 @@ class Graph:
             self.both_ways(self.facts),
         )
         graph.has_inverses = True
+        if self.counted_on is not None:
+            graph.counted_on = self.counted_on.with_inverses()
         if self.relation_features is not None:
             graph.relation_features = np.tile(self.relation_features, (2, 1))
         return graph

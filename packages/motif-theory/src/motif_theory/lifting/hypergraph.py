@@ -59,7 +59,16 @@ class Lift:
 def lift(
     graph: Graph, motifs: MotifSetLike, *, distinct: bool = False, weighted: bool = False
 ) -> Lift:
-    """The tuples of relations that match each motif. ``distinct`` drops those that repeat one.
+    """Find the tuples of relations that match each motif.
+
+    Args:
+        graph: The graph. Use ``graph.with_inverses()`` for the lift that a model sees.
+        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        distinct: Whether the lift drops the tuples that repeat a relation.
+        weighted: Whether its hyperedges have their support and confidences.
+
+    Returns:
+        The hypergraph, with the ``hyperedges`` of each motif.
 
     >>> graph = Graph.from_triples([("x", "r", "y"), ("x", "s", "z"), ("x", "s", "w")])
     >>> lift(graph, "h2h").hyperedges[0].tuples().tolist()

@@ -16,7 +16,13 @@ MAX_LISTED_FACTS = 5
 
 
 def canonical_form(motif: Motif) -> Motif:
-    """The same motif for all that are isomorphic, in any order of relations.
+    """Give a motif the one form that all isomorphic motifs share.
+
+    Args:
+        motif: The motif.
+
+    Returns:
+        A motif that equals the form of any isomorphic one, in any order of relations.
 
     >>> h2t, t2h = Motif.parse("a(x,y), b(z,x)"), Motif.parse("a(y,x), b(x,z)")
     >>> canonical_form(h2t) == canonical_form(t2h)
@@ -66,7 +72,13 @@ def quotient_classes(motifs: Iterable[Motif]) -> list[Motif]:
 
 
 def motif_classes(max_facts: int) -> list[Motif]:
-    """One core from each equivalence class of motifs with at most ``max_facts`` facts.
+    """List the equivalence classes of small motifs.
+
+    Args:
+        max_facts: The most facts of a motif, up to five.
+
+    Returns:
+        One core from each class.
 
     >>> [len(motif_classes(n)) for n in (1, 2)]
     [2, 12]

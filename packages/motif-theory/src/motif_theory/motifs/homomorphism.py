@@ -40,9 +40,16 @@ def find_homomorphism(
     relation_preserving: bool = False,
     relations: Mapping[str, str] | None = None,
 ) -> Homomorphism | None:
-    """A homomorphism from ``source`` to ``target``, or None.
+    """Search for a homomorphism: maps of names that send every fact to a fact.
 
-    A relation-preserving one is a bijection on relations. ``relations`` fixes part of that map.
+    Args:
+        source: A motif or a graph.
+        target: The motif or graph to map it into.
+        relation_preserving: Whether the map must be a bijection on relations.
+        relations: Images that some relations must have.
+
+    Returns:
+        The maps of entities and relations, or None if there are none.
 
     >>> fork, pair = Motif.parse("a(x,y), b(x,z)"), Motif.parse("a(u,v), b(u,v)")
     >>> find_homomorphism(fork, pair, relation_preserving=True).entities
@@ -63,15 +70,28 @@ def find_homomorphism(
 
 
 def find_core_onto(source: Graph | Motif, target: Graph | Motif) -> Homomorphism | None:
-    """A homomorphism whose image is the core of ``target``, or None (Theorem 6.4's test)."""
+    """Search for a homomorphism whose image is the target's core (Theorem 6.4's test).
+
+    Args:
+        source: A motif or a graph.
+        target: The motif or graph whose core it must cover.
+
+    Returns:
+        The homomorphism, or None if there is none.
+    """
     image = core(target) if isinstance(target, Motif) else _graph_core(target)
     return _by_name(source, image, _search(_facts(source), _facts(image), {}, onto=True))
 
 
 def find_equivalence(first: Motif, second: Motif) -> tuple[Homomorphism, Homomorphism] | None:
-    """Homomorphisms there and back that are inverse bijections on relations, or None.
+    """Search for a proof that two motifs have isomorphic cores.
 
-    They exist exactly when the two cores are isomorphic.
+    Args:
+        first: A motif.
+        second: The other motif.
+
+    Returns:
+        Homomorphisms there and back that are inverse bijections on relations, or None.
     """
     if len(core(first).facts) != len(core(second).facts):
         return None
@@ -83,7 +103,13 @@ def find_equivalence(first: Motif, second: Motif) -> tuple[Homomorphism, Homomor
 
 
 def core(structure: Structure) -> Structure:
-    """The relation-preserving core, with its names and order of relations kept.
+    """Find the fewest facts of a motif or a graph that the whole maps into.
+
+    Args:
+        structure: A motif or a graph.
+
+    Returns:
+        Its relation-preserving core, with its names and its order of relations.
 
     >>> str(core(Motif.parse("a(x,y), a(x,z), b(z,w)")))
     'a(x,z), b(z,w)'

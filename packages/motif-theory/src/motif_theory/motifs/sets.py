@@ -17,7 +17,13 @@ _NAMED_MOTIF = re.compile(r"([\w-]+)\s*[:=](.*)")
 
 
 def motif_set(source: MotifSetLike) -> MotifSet:
-    """The motifs of a set, in order, each once.
+    """Read a motif set.
+
+    Args:
+        source: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+
+    Returns:
+        Its motifs in order, each once.
 
     >>> [motif.label for motif in motif_set("ingram + h2h + a(x,y), b(x,y)")]
     ['h2h', 't2t', '[a(x,y), b(x,y)]']

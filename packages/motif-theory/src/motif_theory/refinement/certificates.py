@@ -29,7 +29,15 @@ class Check(NamedTuple):
 
 
 def save_certificate(comparison: Comparison, folder: FilePath) -> list[Path]:
-    """Write the comparison, and each witness as facts, links and pictures. Returns the files."""
+    """Write a comparison, and each witness as facts, links and pictures.
+
+    Args:
+        comparison: The result of ``compare``.
+        folder: A folder that holds no certificate yet.
+
+    Returns:
+        The files that were written.
+    """
     folder = Path(folder)
     for name in CERTIFICATE_FILE, *_DIRECTIONS.values():
         if (folder / name).exists():
@@ -52,7 +60,14 @@ def save_certificate(comparison: Comparison, folder: FilePath) -> list[Path]:
 
 
 def verify(path: FilePath) -> list[Check]:
-    """Check a saved comparison: each no by colouring its witness, each yes by applying its maps."""
+    """Check a saved comparison: each no by colouring its witness, each yes by applying its maps.
+
+    Args:
+        path: The folder, its ``certificate.json``, or a file of ``compare --json``.
+
+    Returns:
+        Each ``claim``, and whether it ``passed``. That is None if there is nothing to check.
+    """
     path = Path(path) / CERTIFICATE_FILE if Path(path).is_dir() else Path(path)
     text = read_text(path)
     try:

@@ -19,7 +19,13 @@ _SELF_LOOP = Motif.parse("a(x,x)")
 def compare(first: MotifSetLike, second: MotifSetLike, inverses: bool = False) -> Comparison:
     """Decide which of two motif sets is more expressive, with a proof in each direction.
 
-    With ``inverses``, the question is asked of graphs that have the inverse of every fact.
+    Args:
+        first: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        second: The other set.
+        inverses: Whether graphs have the inverse of every fact, as trained models see them.
+
+    Returns:
+        A verdict in each direction, and the ``relation`` that follows from them.
 
     >>> compare("ultra", "path3").relation
     'second-stronger'
@@ -30,6 +36,14 @@ def compare(first: MotifSetLike, second: MotifSetLike, inverses: bool = False) -
 
 def refines(first: MotifSetLike, second: MotifSetLike, inverses: bool = False) -> Verdict:
     """Decide whether ``first`` separates every two links that ``second`` does.
+
+    Args:
+        first: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        second: The other set.
+        inverses: Whether graphs have the inverse of every fact, as trained models see them.
+
+    Returns:
+        A verdict that ``holds`` with homomorphisms, fails with a ``witness``, or is unknown.
 
     >>> verdict = refines("h2h", "para")
     >>> verdict.holds, verdict.witness.links

@@ -34,6 +34,13 @@ class Minimized:
 def minimize(motifs: MotifSetLike, inverses: bool = False) -> Minimized:
     """Drop each motif that the others provably refine. Of equivalent ones, the smallest stays.
 
+    Args:
+        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        inverses: Whether graphs have the inverse of every fact, as trained models see them.
+
+    Returns:
+        The motifs that are ``kept``, and a proof for each that is ``dropped``.
+
     >>> [motif.label for motif in minimize("ultra + a(x,y)").kept]
     ['h2h', 't2t', 'h2t']
     """
@@ -70,6 +77,13 @@ class Order:
 
 def order(sets: Iterable[MotifSetLike], inverses: bool = False) -> Order:
     """Order motif sets by their expressive power.
+
+    Args:
+        sets: The motif sets.
+        inverses: Whether graphs have the inverse of every fact, as trained models see them.
+
+    Returns:
+        Their Hasse diagram.
 
     >>> order(["path3", "ultra", "h2h", "path2"])
     Order(classes=(('h2h',), ('ultra', 'path2'), ('path3',)), edges=((0, 1), (1, 2)), unknown=())

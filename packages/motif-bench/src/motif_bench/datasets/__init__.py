@@ -1,0 +1,1 @@
+"""The paper's data sets: their table, their files and their splits."""

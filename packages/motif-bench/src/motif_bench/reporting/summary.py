@@ -1,0 +1,151 @@
+"""From runs to means: over seeds, over data sets, and of the differences between two models."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import combinations, pairwise
+from statistics import fmean, stdev
+from typing import Any, TypeVar
+
+import numpy as np
+
+from motif_bench.datasets.catalogue import GROUPS, data_sets, published
+from motif_bench.experiments.store import Run, digest
+from motif_theory import LimitError, compare
+
+Row = dict[str, Any]
+Item = TypeVar("Item")
+
+METRICS = "mrr", "hits@10"
+_RESAMPLES = 10_000
+_OF_THE_MODEL = "weights", "model", "motifs", "pretraining"  # keys of a protocol
+# Table 2: MRR and Hits@10 over 51 data sets
+_PAPER_ABLATION = {
+    "path3": (0.378, 0.537),
+    "path2": (0.370, 0.527),
+    "h2t": (0.361, 0.518),
+    "none": (0.082, 0.134),
+}
+
+
+def results(runs: list[Run]) -> list[Row]:
+    """A row for each model and data set, over the seeds of its latest protocol."""
+    variants = {
+        name: {_variant(run) for run in own}
+        for name, own in grouped(runs, lambda r: r.model).items()
+    }
+    rows = []
+    for own in grouped(runs, lambda run: (run.model, _variant(run), run.dataset)).values():
+        last = own[-1]
+        seeds = {run.seed: run for run in own if run.protocol == last.protocol}
+        suffix = f" {_variant(last)}" * (len(variants[last.model]) > 1)
+        row: Row = {"dataset": last.dataset, "group": last.group, "model": last.model + suffix}
+        for metric in METRICS:
+            values = [run.metrics[metric] for run in seeds.values()]
+            row[metric] = fmean(values)
+            row[f"{metric}_deviation"] = stdev(values) if len(values) > 1 else None
+            row[f"paper_{metric}"] = published(last.experiment, last.dataset, last.paper, metric)
+        rows.append(
+            row
+            | {"paper_model": last.paper, "seeds": sorted(seeds), "overlap": last.overlap}
+            | {key: last.protocol.get(key) for key in ("steps", "shortened")}
+        )
+    places = {data_set.name: i for i, data_set in enumerate(data_sets())}
+    return sorted(rows, key=lambda r: (list(GROUPS).index(r["group"]), places.get(r["dataset"], 0)))
+
+
+def averages(rows: list[Row], experiment: str) -> list[Row]:
+    """Over the sets that ran, beside the paper's average over the same sets."""
+    found = []
+    for model, own in grouped(rows, lambda row: row["model"]).items():
+        for scope, members in _scopes(own, experiment).items():
+            means = {
+                key: None
+                if any(row[key] is None for row in members)
+                else fmean(row[key] for row in members)
+                for key in (*METRICS, *(f"paper_{metric}" for metric in METRICS))
+            }
+            found.append({"model": model, "over": scope, "sets": len(members), **means})
+    return found
+
+
+def differences(rows: list[Row], experiment: str) -> list[Row]:
+    """For each two models, the mean lead of one on the sets that both ran, with its interval."""
+    by_model = grouped(rows, lambda row: row["model"])
+    return [
+        {"model": one, "other": other, "over": scope, **_lead(members, by_model[other])}
+        for one, other in combinations(by_model, 2)
+        for shared in [{row["dataset"] for row in by_model[other]}]
+        for scope, members in _scopes(
+            [r for r in by_model[one] if r["dataset"] in shared], experiment
+        ).items()
+        if scope not in GROUPS.values()
+        or len({row["group"] for row in members}) == len({r["group"] for r in rows})
+    ]
+
+
+def ablation(runs: list[Run]) -> list[Row]:
+    """Each motif set's mean over the sets that all ran, and how the one before it compares."""
+    by_model = grouped(results(runs), lambda row: row["model"])
+    names = grouped(runs, lambda run: run.model)
+    shared = set.intersection(*({row["dataset"] for row in rows} for rows in by_model.values()))
+    found: list[Row] = []
+    for label, rows in by_model.items() if shared else ():
+        name = label if label in names else label.rpartition(" ")[0]
+        own = [row for row in rows if row["dataset"] in shared]
+        paper = _PAPER_ABLATION.get(name, (None, None))
+        found.append(
+            {"motifs": label, "facts": names[name][-1].protocol["motifs"], "results": own}
+            | {metric: fmean(row[metric] for row in own) for metric in METRICS}
+            | {f"paper_{metric}_on_51_sets": x for metric, x in zip(METRICS, paper, strict=True)}
+        )
+    for above, row in pairwise(found):
+        row |= _lead(row["results"], above["results"])
+        row["verdict"] = _verdict(row["facts"], above["facts"], inverses=True)
+        row["verdict_without_inverses"] = _verdict(row["facts"], above["facts"], inverses=False)
+    return found
+
+
+def paired_interval(leads: list[float]) -> tuple[float, float] | None:
+    """The middle 95% of the mean lead, over data sets that are drawn with replacement."""
+    if len(leads) < 2:
+        return None
+    means = np.random.default_rng(0).choice(leads, (_RESAMPLES, len(leads))).mean(axis=1)
+    low, high = np.quantile(means, [0.025, 0.975]).tolist()
+    return low, high
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def _variant(run: Run) -> str:
+    """Tells apart models that had the same name."""
+    return digest([run.protocol.get(key) for key in _OF_THE_MODEL])[:4]
+
+
+def _scopes(rows: list[Row], experiment: str) -> dict[str, list[Row]]:
+    """As in the paper, the total leaves out the graphs that a model was pretrained on."""
+    scopes = {GROUPS[group]: own for group, own in grouped(rows, lambda row: row["group"]).items()}
+    inductive = [row for row in rows if row["group"].startswith("inductive")]
+    total = [row for row in rows if row["group"] != "pretraining" or experiment == "end-to-end"]
+    for name, members in ("Inductive", inductive), ("Total", total):
+        if members and members not in scopes.values():
+            scopes[name] = members
+    return scopes
+
+
+def _lead(rows: list[Row], others: list[Row]) -> Row:
+    theirs = {row["dataset"]: row["mrr"] for row in others}
+    leads = [row["mrr"] - theirs[row["dataset"]] for row in rows]
+    return {"sets": len(leads), "lead": fmean(leads), "interval": paired_interval(leads)}
+
+
+def _verdict(first: list[str], second: list[str], inverses: bool) -> str:
+    try:
+        relation = compare(first, second, inverses).relation
+    except LimitError:
+        return "unknown"
+    return {"first-stronger": "stronger", "second-stronger": "weaker"}.get(relation, relation)

@@ -1,1 +1,0 @@
-"""The relation encoders and the entity encoder."""

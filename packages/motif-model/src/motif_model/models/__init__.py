@@ -1,0 +1,1 @@
+"""The whole model, its configuration, and its files."""

@@ -1,0 +1,1 @@
+"""The modules, which are the one definition of the model."""

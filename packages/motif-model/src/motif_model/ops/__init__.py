@@ -1,0 +1,1 @@
+"""The operators. Each has a folder with its reference and its kernels."""

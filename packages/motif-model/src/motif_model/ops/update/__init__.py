@@ -1,0 +1,57 @@
+"""``state + ReLU(LayerNorm(Linear([state, message])))``, in one kernel."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import layer_norm, linear
+
+from motif_model.ops.backends import choose_backend
+from motif_model.ops.dense import fits_registers
+from motif_model.ops.eager import eager
+from motif_model.ops.update import cpu, reference
+
+
+def has_kernel(state: Tensor, message: Tensor, matrix: Tensor) -> bool:
+    width = len(matrix)
+    return (
+        fits_registers(width)
+        and state.shape == message.shape == (*state.shape[:-1], width)
+        and state.dtype == message.dtype == matrix.dtype
+        and choose_backend(state.device, state.dtype) == "numba"
+    )
+
+
+@eager
+def fused_update(epsilon: float, *tensors: Tensor) -> Tensor:
+    """From the state and the message, ``(..., width)``; the matrix, ``(width, 2 * width)``; and the
+    bias, the gain and the shift, ``(width,)``.
+    """
+    result: Tensor = _Fused.apply(epsilon, *tensors)
+    return result
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, epsilon: float, *tensors: Tensor) -> Tensor:
+        out, mixed = cpu.forward(epsilon, *tensors)
+        ctx.epsilon = epsilon
+        ctx.save_for_backward(mixed, *tensors)
+        return out
+
+    @staticmethod
+    @eager
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        mixed, *tensors = ctx.saved_tensors
+        if not torch.is_grad_enabled():
+            return None, *cpu.backward(ctx.epsilon, grads[0], mixed, *tensors)
+        # A gradient that will be differentiated again. Views keep the inputs' gradients apart.
+        inputs = [t.view_as(t) if t.requires_grad else t.detach().requires_grad_() for t in tensors]
+        state, message, matrix, bias, gain, shift = inputs
+        result = reference.update(
+            state,
+            message,
+            lambda joined: linear(joined, matrix, bias),
+            lambda mixed: layer_norm(mixed, bias.shape, gain, shift, ctx.epsilon),
+        )
+        return None, *torch.autograd.grad(result, inputs, grads, create_graph=True)

@@ -1,0 +1,152 @@
+"""Two ways to get the logits of queries: run the model, or a fused kernel that equals it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from motif_model.models.model import MotifModel
+from motif_model.nn.aggregations import Sum
+from motif_model.nn.messages import Add, Multiply
+from motif_model.nn.stock import is_stock, is_stock_itself
+from motif_model.ops.backends import choose_backend
+from motif_model.ops.dense import Shape, fits_registers
+from motif_model.ops.propagation import cpu
+from motif_model.ops.propagation.reach import Adjacency
+from motif_model.ops.propagation.twins import Twins
+from motif_model.ops.threads import as_array
+from motif_theory import Graph
+from motif_theory.rows import Ints
+
+_CPU_BATCH_BYTES = 2**23  # of one tensor, so that a layer works within the cache
+_GPU_MEMORY_SHARE = 32
+_SOURCES_WORTH_TWINS = 16
+
+
+def batch_size(model: MotifModel, elements_each: int) -> int:
+    """How many items to take at once, where each has that many elements in a tensor."""
+    room = _CPU_BATCH_BYTES
+    if model.device.type == "cuda":
+        room = torch.cuda.mem_get_info(model.device)[0] // _GPU_MEMORY_SHARE
+    return max(1, room // max(1, elements_each * model.dtype.itemsize))
+
+
+class ModuleScorer:
+    """Calls the model, whatever it is made of, on any device."""
+
+    def __init__(self, model: MotifModel, graph: Graph) -> None:
+        self.model, self.graph = model, graph
+
+    def logits(self, queries: Ints) -> Iterator[Tensor]:
+        """A row of logits for each (source, relation), in batches. Keep a relation's together."""
+        relation_rows, entity_rows = self.model.prepare(self.graph)
+        width = self.model.config.width
+        size, most = (batch_size(self.model, rows * width) for rows in (entity_rows, relation_rows))
+        runs, first = np.cumsum(np.diff(queries[:, 1], prepend=-1) != 0), 0
+        while first < len(queries):
+            stop = min(first + size, int(np.searchsorted(runs, runs[first] + most)))
+            yield self.model(self.graph, *torch.tensor(queries[first:stop].T).to(self.model.device))
+            first = stop
+
+
+class FusedScorer(ModuleScorer):
+    """Has one kernel for the entity encoder and the decoder. It skips what a source does not reach.
+
+    The relation encoder and the rule head still run as modules.
+    """
+
+    def __init__(self, model: MotifModel, graph: Graph, source_count: int) -> None:
+        super().__init__(model, graph)
+        encoder = model.entity_encoder
+        index = encoder.index(graph)
+        self.twins = Twins.of(index) if source_count >= _SOURCES_WORTH_TWINS else None
+        self.adjacency = self.twins.adjacency if self.twins else Adjacency.of(index)
+        self.relation_states: Callable[[Tensor], Tensor] = partial(model.relation_states, graph)
+        self._per_thread = threading.local()
+        updates: list[Any] = list(encoder.updates)
+        self.weights = {
+            "additive": isinstance(encoder.messages[0], Add),
+            "matrices": as_array(torch.stack([update.linear.weight.T for update in updates])),
+            "biases": as_array(torch.stack([update.linear.bias for update in updates])),
+            "gains": as_array(torch.stack([update.norm.weight for update in updates])),
+            "shifts": as_array(torch.stack([update.norm.bias for update in updates])),
+            "epsilon": updates[0].norm.eps,
+            "output_weights": as_array(model.decoder.output.weight[0]),
+            "output_bias": model.decoder.output.bias.item(),
+            "shape": Shape.of(model.config.width),
+        }
+
+    @staticmethod
+    def fits(model: MotifModel) -> bool:
+        """Whether every module that the kernel stands in for has opted in to it."""
+        encoder, decoder, width = model.entity_encoder, model.decoder, model.config.width
+        if not (is_stock_itself(model) and is_stock(encoder, decoder)):
+            return False
+        updates: list[Any] = list(encoder.updates)
+        return (
+            choose_backend(model.device, model.dtype) == "numba"
+            and fits_registers(width)
+            and {*map(type, encoder.messages)} in ({Multiply}, {Add})
+            and {*map(type, encoder.aggregations)} == {Sum}
+            and not encoder.features
+            and all(update.is_fusable(width) for update in updates)
+            and len({update.norm.eps for update in updates}) == 1
+            and decoder.hidden.weight.shape == (2 * width, 2 * width)
+            and all(layer.bias is not None for layer in (decoder.hidden, decoder.output))
+        )
+
+    def logits(self, queries: Ints) -> Iterator[Tensor]:
+        runs = np.split(queries, np.flatnonzero(np.diff(queries[:, 1])) + 1)
+        states = self.relation_states(torch.tensor([run[0, 1] for run in runs]))
+        for run, own in zip(runs, states, strict=True):
+            yield from self._of_relation(own, int(run[0, 1]), run[:, 0].copy())
+
+    def _of_relation(self, relation_states: Tensor, query: int, sources: Ints) -> Iterator[Tensor]:
+        encoder, twins = self.model.entity_encoder, self.twins
+        matrix, bias = self.model.decoder.given_queries(relation_states[query])
+        network = cpu.Network(
+            start=as_array(relation_states[query]),
+            relation_weights=as_array(
+                torch.stack([p(relation_states) for p in encoder.projections])
+            ),
+            decoder_matrix=as_array(matrix.T),
+            decoder_bias=as_array(bias),
+            **self.weights,
+        )
+        graph, memory, first = self.adjacency, self._memory(), np.zeros_like(network.start)
+        if encoder.degrees:
+            entities = twins.entity_of_row if twins else np.arange(len(self.graph.entities))
+            first = as_array(encoder.degree_states(self.graph, np.array([query]), entities))
+        alone = len(sources) == 1  # cheaper outright than as a background and a ball
+        background = None if alone else cpu.score_everyone(network, graph, first, -1, memory)
+        size = torch.get_num_threads() * batch_size(self.model, 4 * len(self.graph.entities))
+        for batch in (sources[at : at + size] for at in range(0, len(sources), size)):
+            rows = twins.source_rows(batch) if twins else batch
+            if background is None:
+                logits = cpu.score_everyone(network, graph, first, rows[0], memory)[None]
+            else:
+                logits = cpu.score_sources(network, graph, rows, memory, background)
+            scores = torch.from_numpy(twins.by_entity(logits, batch) if twins else logits)
+            if self.model.evidence:
+                asked, ids = relation_states[query].expand(len(batch), -1), torch.tensor(batch)
+                scores = self.model.evidence(self.graph, scores, asked, ids, ids * 0 + query, None)
+            yield scores
+
+    def _memory(self) -> cpu.Memory:
+        if not hasattr(self._per_thread, "memory"):
+            layers, rows = len(self.weights["matrices"]), len(self.adjacency.pointers) - 1
+            self._per_thread.memory = cpu.Memory.allocate(
+                rows, layers, self.model.config.width, torch.get_num_threads()
+            )
+        memory: cpu.Memory = self._per_thread.memory
+        return memory
+
+
+def scorer_for(model: MotifModel, graph: Graph, source_count: int) -> ModuleScorer:
+    if FusedScorer.fits(model):
+        return FusedScorer(model, graph, source_count)
+    return ModuleScorer(model, graph)
