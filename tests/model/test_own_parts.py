@@ -130,7 +130,7 @@ def test_a_hook_is_never_skipped(path):
     model = stock_model()
     assert FusedScorer.fits(model)
     before = scores(model)
-    model.get_submodule(path).register_forward_hook(lambda _, __, out: 3 * out + 1)
+    model.get_submodule(path).register_forward_hook(lambda _, __, out: 3 * out.cos())
     assert scores(model) == pytest.approx(logits(model), abs=1e-4)
     assert scores(model) != pytest.approx(before, abs=1e-3)
 

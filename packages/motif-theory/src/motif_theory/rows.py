@@ -30,13 +30,51 @@ def ranks(keys: NDArray[Any]) -> Ints:
 
 def first_occurrences(table: Ints) -> Ints:
     """The positions, ascending, of the rows that repeat no earlier row."""
-    return np.sort(np.unique(row_keys(table.T), return_index=True)[1])
+    keys = row_keys(table.T)
+    if np.diff(np.sort(keys)).all():
+        return np.arange(len(table))
+    keys, positions = sorted_rows(keys, np.arange(len(table)))
+    return np.sort(positions[run_starts(keys)[:-1]])
 
 
 def rows_among(table: Ints, others: Ints) -> NDArray[np.bool_]:
     """For each row of ``table``, whether ``others`` has it."""
+    others = others[np.isin(others[:, 0], table[:, 0], kind="table")]
     keys = row_keys(np.concatenate([table, others]).T)
-    return np.isin(keys[: len(table)], keys[len(table) :])
+    wanted, known = keys[: len(table)], np.append(np.sort(keys[len(table) :]), -1)
+    return np.asarray(known[np.searchsorted(known[:-1], wanted)] == wanted)
+
+
+def sorted_rows(*columns: NDArray[np.integer]) -> list[Ints]:
+    """The columns, with their rows sorted. No value may be negative."""
+    widths = [int(column.max(initial=0)).bit_length() for column in columns]
+    if sum(widths) > 63:
+        order = np.argsort(row_keys(column.astype(np.int64) for column in columns))
+        return [column[order].astype(np.int64) for column in columns]
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column, width in zip(columns, widths, strict=True):
+        keys <<= width
+        keys |= column
+    keys.sort()  # several times as fast as an argsort
+    unpacked = []
+    for width in widths[:0:-1]:
+        unpacked.append(keys & (2**width - 1))
+        keys >>= width
+    return [keys, *unpacked[::-1]]
+
+
+def sorting_order(*columns: NDArray[np.integer]) -> Ints:
+    """The stable order that sorts the rows."""
+    return sorted_rows(*columns, np.arange(len(columns[0])))[-1]
+
+
+def run_starts(*columns: NDArray[np.integer]) -> Ints:
+    """Where each run of equal rows starts, and last the number of rows."""
+    changes = np.zeros(len(columns[0]) + 1, np.bool_)
+    changes[[0, -1]] = True
+    for column in columns:
+        changes[1:-1] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)
 
 
 def number_segments(values: NDArray[Any], lengths: Ints) -> Ints:

@@ -6,8 +6,8 @@ import typer
 
 from motif_bench.cli.options import Seeds
 from motif_bench.synthetic.connecthub_data import GRAPH_COUNTS, split
-from motif_model.progress import progress_bar
 from motif_theory.cli.common import JsonFlag, print_json, print_table
+from motif_theory.output.progress import stage
 
 
 def connecthub(
@@ -29,7 +29,7 @@ def connecthub(
     ks, seeds = sorted(set(ks or GRAPH_COUNTS)), seeds or [0]
     wanted = [(k, motifs) for k in ks for motifs in motif_sets(k)]
     cells = {}
-    with progress_bar("ConnectHub") as progress:
+    with stage("ConnectHub") as progress:
         for done, (k, motifs) in enumerate(wanted):
             progress(done, len(wanted), f"k = {k}, {motifs}")
             cells[k, motifs] = run_cell(k, motifs, seeds, distinct=distinct, epochs=epochs)

@@ -10,10 +10,10 @@ from motif_bench.datasets.catalogue import data_sets
 from motif_bench.datasets.downloads import fetch_missing
 from motif_bench.experiments.store import environment
 from motif_model.cli.options import Device, Model
-from motif_model.progress import progress_bar
 from motif_theory import InputError
 from motif_theory.cli.common import JsonFlag, reads_facts
 from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.progress import stage
 from motif_theory.output.tables import Number, Table
 
 _WORKS = "lift", "prediction", "evaluation", "inference-batch", "training-step", "table-4"
@@ -51,7 +51,7 @@ def speed(
 
     place, timings, table_4 = load_model(model, device).device, [], []
     wanted = [(data_set, work) for data_set in chosen for work in works if work != "table-4"]
-    with progress_bar("Timing") as progress:
+    with stage("Timing") as progress:
         for done, (data_set, work) in enumerate(wanted):
             progress(done, len(wanted), f"{data_set.name}, {work}")
             workload, method = Workload(data_set, model, place, batch_size), work.replace("-", "_")

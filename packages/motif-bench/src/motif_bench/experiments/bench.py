@@ -19,9 +19,9 @@ from motif_bench.experiments.store import Run, Store, digest
 from motif_bench.synthetic.rule_graphs import rule_graphs
 from motif_model import ModelConfig, MotifModel, TrainingResult, evaluate, load_model, train
 from motif_model.models.config import ARCHITECTURES
-from motif_model.progress import progress_bar
 from motif_theory import Graph
 from motif_theory.graphs.graph import Triple
+from motif_theory.output import progress as display
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class Bench:
     ) -> TrainingResult:
         """A graph with no validation targets has some of its facts held out."""
         stages = [s.validation if s.data_set.valid else None for s in mixture] + [None] * len(more)
-        with progress_bar(f"Training {title}") as progress:
+        with display.stage(f"Training {title}") as progress:
             return train(
                 {splits.data_set.name: splits.training.graph() for splits in mixture} | more,
                 out,
@@ -170,7 +170,7 @@ class Bench:
         self, run: Run, splits: Splits, model: MotifModel, pretrained: MotifModel | None
     ) -> Run:
         stage = splits.test
-        with progress_bar(f"{run.dataset}, {run.model}") as progress:
+        with display.stage(f"{run.dataset}, {run.model}") as progress:
             result = evaluate(
                 stage.graph(),
                 stage.targets,

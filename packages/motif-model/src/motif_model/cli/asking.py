@@ -7,10 +7,10 @@ import typer
 
 import motif_model
 from motif_model.cli.options import Device, Model, option
-from motif_model.progress import progress_bar
 from motif_theory import Graph, InputError, read_graph, read_links
 from motif_theory.cli.common import GraphFile, JsonFlag, note, print_json, reads_facts, show
 from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.progress import stage
 from motif_theory.output.tables import Number, Table
 
 Top = Annotated[int, typer.Option(min=1, metavar="K", help="How many to list.")]
@@ -49,7 +49,7 @@ def predict(
         return _print_links([answer._asdict() for answer in answers], as_json, as_csv)
     asked = read_links(queries, graph, **reading)
     options["model"] = motif_model.load_model(model, device)
-    with progress_bar("Answering") as progress:
+    with stage("Answering") as progress:
         results = motif_model.predict_many(graph, asked, progress=progress, **options)
     rows = [{"query": i, **a._asdict()} for i, answers in enumerate(results, 1) for a in answers]
     return _print_links(rows, as_json, as_csv)
@@ -78,7 +78,7 @@ def missing(
     most, network = max_queries or default_queries(graph), motif_model.load_model(model, device)
     if most < (possible := len(graph.entities) * (1 if relation else len(graph.relations))):
         note(f"Note: asking the {most:,} most promising of {possible:,} queries (--max-queries).")
-    with progress_bar("Searching") as progress:
+    with stage("Searching") as progress:
         found = motif_model.missing_facts(
             graph, relation=relation, model=network, top=top, max_queries=most, progress=progress
         )
@@ -109,7 +109,7 @@ def score(
     except InputError as error:
         raise InputError(f"{link_file}: {error} --new-names allows such names.") from None
     network = motif_model.load_model(model, device)
-    with progress_bar("Scoring") as progress:
+    with stage("Scoring") as progress:
         scored = motif_model.score(graph, links, model=network, progress=progress)
     _print_links([link._asdict() for link in scored], as_json, as_csv)
 

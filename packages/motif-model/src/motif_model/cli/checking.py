@@ -7,7 +7,6 @@ import typer
 
 import motif_model
 from motif_model.cli.options import Device, Filters, Model, Seed, option
-from motif_model.progress import is_first_process, progress_bar
 from motif_theory import read_graph, read_links
 from motif_theory.cli.common import (
     GraphFile,
@@ -19,6 +18,7 @@ from motif_theory.cli.common import (
     show,
 )
 from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.progress import is_first_process, stage
 from motif_theory.output.tables import Number
 
 _METRICS = "MRR", "Hits@1", "Hits@3", "Hits@10", "MR"
@@ -55,7 +55,7 @@ def evaluate(
     for path, links in zip(filter_files or (), filters, strict=True):
         require_shared_names(graph.with_names_of(targets), links, str(path), or_covers=True)
     network = motif_model.load_model(model, device)
-    with progress_bar("Ranking") as progress:
+    with stage("Ranking") as progress:
         result = motif_model.evaluate(
             graph,
             targets or None,

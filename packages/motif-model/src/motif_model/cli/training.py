@@ -8,11 +8,11 @@ import typer
 
 import motif_model
 from motif_model.cli.options import MODEL_FORMS, Device, Filters, option
-from motif_model.progress import is_first_process, progress_bar
 from motif_theory import motif_set
 from motif_theory.cli.common import JsonFlag, given, print_json, reads_facts
 from motif_theory.errors import counted
 from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.output.progress import is_first_process, stage
 from motif_theory.text import printable
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def train(
         subgraph_entities=subgraph_entities,
     )
     try:
-        with progress_bar("Training") as progress:
+        with stage("Training") as progress:
             result = motif_model.train(
                 graph_files,
                 out,

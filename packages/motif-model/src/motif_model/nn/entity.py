@@ -15,6 +15,7 @@ from motif_model.nn.stock import is_stock, stock
 from motif_model.ops.eager import eager
 from motif_model.ops.sparse_product.index import SparseIndex
 from motif_theory import Graph, InputError, PreparedGraph
+from motif_theory.rows import sorted_rows
 
 Flow = Literal["head-to-tail", "tail-to-head"]
 
@@ -178,8 +179,8 @@ def query_states(relation_states: Tensor, groups: Tensor, queries: Tensor) -> Te
 def _message_index(prepared: PreparedGraph, flow: Flow) -> SparseIndex:
     graph = prepared.graph
     # In order of relation, so that a receiver reads each relation's vector once in a row.
-    narrow = graph.facts[:, 1].astype(np.min_scalar_type(len(graph.relations)))  # sorts by radix
-    heads, relations, tails = graph.facts.take(np.argsort(narrow, kind="stable"), axis=0).T
+    heads, relations, tails = graph.facts.T
     receivers, senders = (tails, heads) if flow == "head-to-tail" else (heads, tails)
+    receivers, relations, senders = sorted_rows(receivers, relations, senders)
     sizes = len(graph.entities), len(graph.relations), len(graph.entities)
     return SparseIndex(receivers, relations, senders, sizes)

@@ -71,3 +71,7 @@ def row_shares(pointers: NDArray[np.int64], parts: int, row_cost: int) -> list[t
     work = pointers + row_cost * np.arange(len(pointers))
     bounds = np.searchsorted(work, work[-1] * np.arange(parts + 1) // parts).tolist()
     return list(pairwise(bounds))
+
+
+if hasattr(os, "register_at_fork"):  # OpenMP hangs in a child that asks for its parent's threads
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))

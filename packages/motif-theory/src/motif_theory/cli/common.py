@@ -12,8 +12,10 @@ from typing import Annotated, Any
 
 import typer
 
+from motif_theory.cli.interrupts import prompt_interrupts
 from motif_theory.errors import InputError
 from motif_theory.output.drawing import picture_kind
+from motif_theory.output.progress import shown_in_a_terminal
 from motif_theory.output.tables import Table
 from motif_theory.text import nearest_file, printable
 
@@ -58,7 +60,8 @@ class CommandLine(typer.Typer):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
-            return super().__call__(*args, **kwargs)
+            with prompt_interrupts(), shown_in_a_terminal():
+                return super().__call__(*args, **kwargs)
         except InputError as error:
             print(printable(f"Error: {error}"), file=sys.stderr)
             raise SystemExit(2) from None

@@ -13,6 +13,7 @@ from motif_theory.errors import InputError
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Hyperedges, Lift, PreparedGraph, lift
 from motif_theory.motifs.sets import MotifSetLike
+from motif_theory.output.progress import stage
 from motif_theory.rows import Ints, ranks, row_keys
 
 
@@ -32,6 +33,7 @@ def colour_relations(hypergraph: Lift, queries: Ints, rounds: int | None = None)
     return refine(start.astype(np.int64), list(map(_edges, hypergraph.hyperedges)), rounds)
 
 
+@stage("Colouring")
 def count_classes(hypergraph: Lift, queries: Ints) -> Ints:
     """How many colours the relations have with none marked, and then given each query."""
     check_message_count(hypergraph, 1)
@@ -41,6 +43,7 @@ def count_classes(hypergraph: Lift, queries: Ints) -> Ints:
     return np.array([colours.max(initial=-1) + 1 for colours in (unmarked, *marked)])
 
 
+@stage("Colouring")
 def colour_links(
     graph: Graph,
     motifs: MotifSetLike,
@@ -85,7 +88,7 @@ def colour_links(
     entity_count = len(graph.entities)
     check_size(len(leaders) * (entity_count + len(graph.relations)))
     queries, query_of_link = np.unique(relations, return_inverse=True)
-    hypergraph = lift(graph, motifs, distinct=distinct, weighted=weighted)
+    hypergraph = lift(graph, motifs, distinct=distinct, weighted=weighted, capped=True)
     given_query = colour_relations(hypergraph, queries, relation_rounds)
 
     own_colours = given_query[query_of_link, relations]

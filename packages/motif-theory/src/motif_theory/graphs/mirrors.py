@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motif_theory.graphs.graph import Graph
+from motif_theory.output.progress import stage
 from motif_theory.rows import Ints, ranks, row_keys, spans
 
 MIRROR_SHARE = 0.5
@@ -31,6 +32,7 @@ class Overlaps(NamedTuple):
     mirrored: NDArray[np.bool_]
 
 
+@stage("Looking for mirrored relations")
 def find_overlaps(graph: Graph) -> Overlaps:
     keys, counts = np.empty(0, np.int64), np.empty(0, np.int64)
     for _, _, found in _matches(graph):

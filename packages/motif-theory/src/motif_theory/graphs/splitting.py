@@ -9,6 +9,7 @@ import numpy as np
 from motif_theory.errors import InputError, counted
 from motif_theory.graphs.graph import Graph, Triple
 from motif_theory.graphs.mirrors import mirror_groups
+from motif_theory.output.progress import stage
 from motif_theory.rows import Ints
 
 DEFAULT_SHARE = 0.1
@@ -63,6 +64,7 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
+@stage("Holding facts out")
 def hold_out(graph: Graph, counts: Sequence[int], random: np.random.Generator) -> list[Ints]:
     """For each count, about that many facts, in whole mirror groups. The first has first choice."""
     pool = _Pool(graph, random)

@@ -6,17 +6,19 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting.plan import plan_lift
-from motif_theory.lifting.tables import Table, Tables, check_table_size
+from motif_theory.lifting.tables import Table, Tables
 from motif_theory.lifting.weights import Weights, weighted_tuples
 from motif_theory.motifs.motif import Motif
 from motif_theory.motifs.sets import MotifSetLike, motif_set
-from motif_theory.rows import Bits, Ints, row_keys
+from motif_theory.output.progress import stage
+from motif_theory.rows import Bits, Ints, sorting_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class Hyperedges:
     """The tuples of one motif: each row of ``prefixes``, followed by any member of its bit set.
 
     The prefixes are sorted and distinct, and no row of ``endings`` is empty. A weighted lift has
-    ``weights``, in the order of ``tuples()``.
+    whole tuples as its prefixes and no bit sets, and ``weights`` in the order of ``tuples()``.
     """
 
     motif: Motif
@@ -33,7 +35,7 @@ class Hyperedges:
     weights: Weights | None = None
 
     def __len__(self) -> int:
-        return int(np.bitwise_count(self.endings).sum())
+        return len(self.prefixes) if self.weights else int(np.bitwise_count(self.endings).sum())
 
     @property
     def nbytes(self) -> int:
@@ -41,6 +43,8 @@ class Hyperedges:
 
     def tuples(self, most: int | None = None) -> Ints:
         """One row of relation ids for each hyperedge, sorted, or for the first ``most``."""
+        if self.weights:
+            return self.prefixes[:most]
         rows, members = set_members(self.endings[:most])
         return np.column_stack([self.prefixes[rows], members])[:most]
 
@@ -57,7 +61,12 @@ class Lift:
 
 
 def lift(
-    graph: Graph, motifs: MotifSetLike, *, distinct: bool = False, weighted: bool = False
+    graph: Graph,
+    motifs: MotifSetLike,
+    *,
+    distinct: bool = False,
+    weighted: bool = False,
+    capped: bool = False,
 ) -> Lift:
     """Find the tuples of relations that match each motif.
 
@@ -66,6 +75,8 @@ def lift(
         motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
         distinct: Whether the lift drops the tuples that repeat a relation.
         weighted: Whether its hyperedges have their support and confidences.
+        capped: Whether to count as a model does, with hubs split where the weighted paths of two
+            facts and the triangles of a graph with inverses would be too many.
 
     Returns:
         The hypergraph, with the ``hyperedges`` of each motif.
@@ -84,22 +95,40 @@ def lift(
         orbit, turned = _oriented(motif) if graph.has_inverses else (motif, frozenset())
         orbits[orbit].append((motif, turned))
     tables, count, found = Tables(graph), len(graph.relations), {}
-    for members in sorted(orbits.values(), key=lambda o: -o[0][0].arity):  # so a refusal is quick
-        matched, first_turned = members[0]
-        try:
-            if weighted:
-                build = partial(_weighted, *weighted_tuples(matched, tables))
-            else:
-                build = partial(_plain, tables.get(plan_lift(matched), len(members)))
-            for motif, turned in members:
-                found[motif] = build(motif, turned ^ first_turned, count, distinct)
-        except LimitError as error:
-            raise too_large(matched, str(error)) from None
+    counters = _capped_counters(graph) if weighted and capped and graph.has_inverses else {}
+    with stage("Lifting the graph"):
+        # The widest first, so that a refusal is quick.
+        for orbit, members in sorted(orbits.items(), key=lambda item: -item[0].arity):
+            matched, first_turned = members[0]
+            try:
+                if orbit in counters:
+                    counter, first_turned = counters[orbit]
+                    build = partial(_weighted, *counter())
+                elif weighted:
+                    build = partial(_weighted, *weighted_tuples(matched, tables))
+                else:
+                    build = partial(_plain, tables.get(plan_lift(matched), len(members)))
+                for motif, turned in members:
+                    found[motif] = build(motif, turned ^ first_turned, count, distinct)
+            except LimitError as error:
+                raise too_large(matched, str(error)) from None
     return Lift(graph.relations, tuple(map(found.__getitem__, chosen)))
 
 
+def _capped_counters(graph: Graph) -> dict[Motif, tuple[Any, frozenset[int]]]:
+    """By the least reversal of a motif, what counts it, and the relations that it turns round."""
+    from motif_theory.lifting.counting import CappedCounts
+
+    counts = CappedCounts(graph)
+    counters = {"h2h": counts.h2h, "para": counts.para, "triangle": counts.triangle}
+    oriented = ((_oriented(motif_set(name)[0]), counter) for name, counter in counters.items())
+    return {orbit: (counter, turned) for (orbit, turned), counter in oriented}
+
+
 def too_large(motif: Motif, cause: str) -> LimitError:
-    return LimitError(f"The lift of {motif.label} is too large: {cause}. Leave that motif out.")
+    return LimitError(
+        f"The lift of {motif.label} is too large: {cause}. This graph needs a motif set without it."
+    )
 
 
 def set_members(sets: Bits) -> tuple[Ints, Ints]:
@@ -146,20 +175,17 @@ def _weighted(
     tuples = matches.copy()
     order = _turn_and_sort(tuples, turned, count)
     order = order[_repeat_nothing(tuples[order])] if distinct else order
-    prefixes, lasts = tuples[order, :-1], tuples[order, -1]
-    is_first = np.diff(prefixes, axis=0, prepend=-1).any(axis=1) | (np.arange(len(order)) == 0)
-    shape = int(is_first.sum()), -(-count // 64)
-    check_table_size(8 * shape[0] * shape[1])
-    endings = np.zeros(shape, np.uint64)
-    np.add.at(endings.ravel(), (is_first.cumsum() - 1) * shape[1] + lasts // 64, _bits(lasts))
-    return Hyperedges(motif, prefixes[is_first], endings, Weights(*(w[order] for w in weights)))
+    tuples = tuples.take(order, axis=0)
+    tuples.flags.writeable = False
+    no_sets = np.empty((0, 0), np.uint64)
+    return Hyperedges(motif, tuples, no_sets, Weights(*(w.take(order, axis=0) for w in weights)))
 
 
 def _turn_and_sort(rows: Ints, turned: frozenset[int], count: int) -> Ints:
     """Swap r and r⁻ in the given columns, in place. Returns the order that sorts the rows."""
     for column in turned & set(range(rows.shape[1])):
         rows[:, column] = (rows[:, column] + count // 2) % max(count, 1)
-    return np.argsort(row_keys(rows.T)) if rows.shape[1] else np.arange(len(rows))
+    return sorting_order(*rows.T) if rows.shape[1] else np.arange(len(rows))
 
 
 def _swapped_halves(sets: Bits, half: int) -> Bits:

@@ -47,11 +47,11 @@ class PreparedGraph:
         )
 
     def lift(self, motifs: MotifSetLike, *, weighted: bool = False) -> Lift:
-        """The hyperedges of some motifs, as ``motif_theory.lift`` gives them."""
+        """The hyperedges of some motifs, as ``motif_theory.lift`` gives them with ``capped``."""
         chosen, counted = motif_set(motifs), self.counted
         known = counted.derived(_known_hyperedges, weighted)
         if new := [motif for motif in chosen if motif not in known]:
-            found = lift(counted.graph, new, distinct=self.distinct, weighted=weighted)
+            found = lift(counted.graph, new, distinct=self.distinct, weighted=weighted, capped=True)
             known.update(zip(new, found.hyperedges, strict=True))
         return Lift(self.graph.relations, tuple(known[motif] for motif in chosen))
 

@@ -215,7 +215,11 @@ def _run(arrays: _Arrays, row_bytes: int) -> tuple[Ints, Bits, Counts]:
         status, steps, keys, sets, counts = kernel.join_rows(*arrays, _interpreted_steps_left, rows)
         _interpreted_steps_left -= steps
     if status == kernel.OUT_OF_STEPS:
-        status, _, keys, sets, counts = kernel.compiled_join_rows()(*arrays, MAX_STEPS, rows)
+        from motif_theory.compiling import interruptibly
+
+        status, _, keys, sets, counts = interruptibly(
+            kernel.compiled_join_rows(), *arrays, MAX_STEPS, rows
+        )
     if status == kernel.OUT_OF_STEPS:
         raise _too_many_steps()
     check_table_size(len(keys) * row_bytes, "at least")

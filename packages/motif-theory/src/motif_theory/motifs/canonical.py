@@ -10,6 +10,7 @@ from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import IdTriple
 from motif_theory.motifs.homomorphism import core
 from motif_theory.motifs.motif import Motif
+from motif_theory.output.progress import stage
 
 MAX_QUOTIENT_CLASSES = 5_000
 MAX_LISTED_FACTS = 5
@@ -71,6 +72,7 @@ def quotient_classes(motifs: Iterable[Motif]) -> list[Motif]:
     return queue
 
 
+@stage("Listing motifs")
 def motif_classes(max_facts: int) -> list[Motif]:
     """List the equivalence classes of small motifs.
 

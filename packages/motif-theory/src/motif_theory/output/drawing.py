@@ -14,6 +14,7 @@ import numpy as np
 from motif_theory.errors import InputError
 from motif_theory.graphs.graph import Graph, Triple
 from motif_theory.output.files import write_atomically
+from motif_theory.output.progress import stage
 from motif_theory.text import FilePath, printable
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def picture_kind(path: Path) -> str:
     return kind
 
 
+@stage("Drawing")
 def figure_bytes(figure: Figure, kind: str) -> bytes:
     from matplotlib import rc_context
     from matplotlib.text import Text

@@ -5,6 +5,7 @@ from motif_theory.motifs.canonical import class_of
 from motif_theory.motifs.homomorphism import core, find_homomorphism
 from motif_theory.motifs.motif import Motif
 from motif_theory.motifs.sets import MotifSet, MotifSetLike, motif_set
+from motif_theory.output.progress import stage
 from motif_theory.refinement.balance import ring_certificate, unary_certificate
 from motif_theory.refinement.cover import find_cover
 from motif_theory.refinement.free import free_witness
@@ -34,6 +35,7 @@ def compare(first: MotifSetLike, second: MotifSetLike, inverses: bool = False) -
     return Comparison(refines(one, other, inverses), refines(other, one, inverses), inverses)
 
 
+@stage("Comparing motifs")
 def refines(first: MotifSetLike, second: MotifSetLike, inverses: bool = False) -> Verdict:
     """Decide whether ``first`` separates every two links that ``second`` does.
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from motif_theory.compiling import helper
 from motif_theory.lifting import PreparedGraph
-from motif_theory.rows import Ints
+from motif_theory.rows import Ints, run_starts, sorted_rows
 from motif_theory.rules.kind import LEAST, ONE, Firings
 
 Ids = NDArray[np.uint32]  # unsigned, so that numba tests for no negative index
@@ -32,16 +32,13 @@ class FactIndex(NamedTuple):
 def fact_index(prepared: PreparedGraph) -> FactIndex:
     graph = prepared.graph
     heads, relations, tails = graph.facts.T
-    keys = heads * len(graph.relations) + relations
-    order = np.argsort(keys)
-    is_first = np.diff(keys[order], prepend=-1) > 0
-    group_of = np.empty(len(graph), np.uint32)
-    group_of[order] = is_first.cumsum() - 1
-    firsts = order[is_first]
+    heads, relations, order = sorted_rows(heads, relations, np.arange(len(graph)))
+    starts, group_of = run_starts(heads, relations), np.empty(len(graph), np.uint32)
+    group_of[order] = np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts))
     columns = (
-        np.searchsorted(heads[firsts], np.arange(len(graph.entities) + 1)),
-        relations[firsts],
-        np.append(np.flatnonzero(is_first), len(graph)),
+        np.searchsorted(heads[starts[:-1]], np.arange(len(graph.entities) + 1)),
+        relations[starts[:-1]],
+        starts,
         tails.astype(np.uint32)[order],
         np.roll(group_of, len(graph) // 2)[order],  # the second half of the facts are the inverses
     )

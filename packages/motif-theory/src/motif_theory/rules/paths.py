@@ -6,7 +6,7 @@ import numpy as np
 
 from motif_theory.compiling import kernel
 from motif_theory.lifting import PreparedGraph
-from motif_theory.rows import Ints
+from motif_theory.rows import Ints, sorting_order
 from motif_theory.rules.index import (
     FactIndex,
     Tally,
@@ -60,7 +60,7 @@ def _confident_rules(graph: PreparedGraph, motif: str) -> _Rules:
     kept, count = confidences >= LEAST, len(graph.graph.relations)
     tuples = edges.tuples()[kept]
     keys = tuples[:, -1] * count + tuples[:, 0]
-    order = np.argsort(keys)
+    order = sorting_order(keys)
     return _Rules(count, keys[order], tuples[order, 1:-1].ravel(), confidences[kept][order])
 
 

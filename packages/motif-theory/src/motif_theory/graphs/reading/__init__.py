@@ -16,6 +16,7 @@ from motif_theory.graphs.reading.options import Column, ReadKeywords, ReadOption
 from motif_theory.graphs.reading.rdf import own_blank_nodes
 from motif_theory.graphs.reading.sources import FactSource, open_source
 from motif_theory.graphs.reading.table import Table
+from motif_theory.output.progress import stage
 
 __all__ = [
     "FactSource",
@@ -116,8 +117,9 @@ def read_links(source: FactSource, graph: Graph, **options: Unpack[ReadKeywords]
 def read_facts(source: FactSource, **options: Unpack[ReadKeywords]) -> Reading:
     """What ``read_graph`` reads, with how it was read."""
     checked = _checked(source, options)
-    table = open_source(source)(checked)
-    return _filled(source, table, read_table(table, checked))
+    with stage("Reading facts"):
+        table = open_source(source)(checked)
+        return _filled(source, table, read_table(table, checked))
 
 
 def _checked(source: FactSource, options: ReadKeywords) -> ReadOptions:

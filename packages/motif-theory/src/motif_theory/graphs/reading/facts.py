@@ -13,6 +13,7 @@ from motif_theory.graphs.reading.header import find_header, rows_below
 from motif_theory.graphs.reading.labels import find_roles, is_index
 from motif_theory.graphs.reading.options import ReadOptions
 from motif_theory.graphs.reading.table import NOT_TEXT, Codes, Table
+from motif_theory.output.progress import stage
 from motif_theory.rows import Ints
 from motif_theory.text import unescape_from_csv
 
@@ -38,6 +39,7 @@ class Reading:
     def triples(self) -> list[Triple]:
         return list(zip(*np.array(self.names, object)[self.rows.T].tolist(), strict=True))
 
+    @stage("Reading facts")
     def graph(self) -> Graph:
         (entities, ends), (relations, middles) = map(
             self._numbered, (self.rows[:, ::2].ravel(), self.rows[:, 1])
