@@ -2,8 +2,9 @@
 
 import csv
 import json
-from itertools import product
+from itertools import count, product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from motif_model.ops.sparse_product import cpu
 from motif_model.tasks import missing, scorers
 from motif_theory import InputError, compare, read_graph, read_triples, save_certificate
 from motif_theory.rows import rows_among
+from oracles import random_graph
 
 FILE = Path(__file__).parents[2] / "examples/family.tsv"
 FAMILY = read_graph(FILE)
@@ -99,10 +101,28 @@ def test_a_few_queries_reach_most_missing_facts(datasets, run):
     graph = read_graph(datasets / "FB-v1/fb237_v1_ind/train.txt")
     held_out = graph.ids(read_triples(datasets / "FB-v1/fb237_v1_ind/valid.txt"))
     most = len(graph.entities) * len(graph.relations) // 20
-    queries = missing._likely_queries(graph, list(range(len(graph.relations))), most)
+    queries = missing.likely_queries(graph, np.arange(len(graph.relations)), most)
     assert len(queries) == most
     assert rows_among(held_out[:, :2], queries).mean() > 0.5
     assert "60 most promising of 260" in run(app, "missing", FILE, "--max-queries", 60)[2]
+
+
+def test_missing_stops_by_the_clock(model, monkeypatch):
+    monkeypatch.setattr(missing, "time", SimpleNamespace(monotonic=count(step=4).__next__))
+    found = mm.missing_facts(FAMILY, model=model, top=3)
+    assert (len(found), 0 < found.asked < found.possible) == (3, True)
+    monkeypatch.undo()
+    assert mm.missing_facts(FAMILY, model=model).asked == found.possible
+
+
+def test_a_few_targets_need_few_rows_and_get_the_same_scores(model):
+    graph = random_graph(300, 3, 350)
+    asked = [(h, r, t) for h in ("e1", "e2") for r in graph.relations for t in graph.entities]
+    scores = {link[:3]: link.score for link in mm.score(graph, asked, model=model)}
+    for link in asked[::97]:
+        assert mm.score(graph, [link], model=model)[0].score == pytest.approx(
+            scores[link], abs=1e-4
+        )
 
 
 def test_removing_the_paths_of_an_explanation_costs_more_than_removing_other_facts(model):

@@ -86,3 +86,17 @@ def test_sharded_evaluation_gives_the_metrics_of_one_process(torchrun):
     alone = evaluate("graph.tsv", "targets.tsv", model=load_model("model", "cpu")).to_dict()
     shared = torchrun("evaluate graph.tsv targets.tsv --model model")
     assert shared | {"seconds": 0} == alone | {"seconds": 0}
+
+
+def test_a_pool_that_is_forked_after_a_prediction_answers(python):
+    program = """
+import multiprocessing, torch, motif_model as mm
+def ask(head):
+    torch.ones(10**6).add(1)  # large enough for PyTorch's threads
+    return mm.predict("graph.tsv", head=head, relation="r0", model=model)[0].tail
+model = mm.load_model(device="cpu")
+here = ask("e1")
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map_async(ask, ["e1"] * 2).get(60) == [here] * 2)
+"""
+    assert python("-c", program) == "True\n"

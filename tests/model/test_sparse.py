@@ -9,6 +9,7 @@ import torch
 from motif_model import SparseIndex, Update, sparse_product, use_backend
 from motif_model.ops.backends import choose_backend, kernels
 from motif_model.ops.sparse_product import index as index_module
+from motif_model.ops.sparse_product import pieces
 from motif_theory import InputError
 
 INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
@@ -117,6 +118,29 @@ def test_the_fused_update_equals_the_plain_one(rows, width):
     torch.testing.assert_close(*results)
 
 
+@pytest.mark.parametrize(("backend", "device"), TARGETS)
+@pytest.mark.parametrize("width", [32, 48])
+@torch.no_grad()
+def test_inference_fuses_the_update(backend, device, width):
+    torch.manual_seed(0)
+    update, inputs = Update(width), torch.randn(2, 2, 37, width)
+    for weights in update.parameters():
+        weights.normal_()
+    expected = update.double()(*inputs.double()).float()
+    with use_backend(backend):
+        torch.testing.assert_close(update.float().to(device)(*inputs.to(device)).cpu(), expected)
+
+
+@pytest.mark.parametrize(("backend", "device"), TARGETS)
+def test_pieces_of_pieces(backend, device, monkeypatch):
+    monkeypatch.setattr(pieces, "LONGEST_PIECE", 2)
+    *columns, sizes = triples("random")
+    levels = pieces.pieces_of(SparseIndex(*columns, sizes).by_row(torch.device(device))[0])
+    assert len(levels) > 2
+    assert all((level.bounds[1] - level.bounds[0]).max() <= 2 for level in levels)
+    assert_matches_dense(columns, sizes, (2, 2), 5, backend, device)
+
+
 def test_second_derivatives():
     *columns, sizes = triples("random")
     index = SparseIndex(*columns, sizes)
@@ -155,7 +179,7 @@ def test_a_kernel_never_sees_ids_out_of_range():
 def test_triton_under_the_interpreter(python):
     pytest.importorskip("triton")
     # The interpreter must be chosen before Triton is imported, so this needs a new process.
-    selection = "test_values_and_gradients or test_every_element"
+    selection = "test_values_and_gradients or test_every_element or test_pieces or test_inference"
     out = python("-m", "pytest", Path(__file__), "-q", "-k", selection, TRITON_INTERPRET="1")
     assert re.search(r"^\d+ passed, \d+ deselected", out, re.MULTILINE), out  # none skipped
 
@@ -169,8 +193,13 @@ def test_triton_compiles_for_an_h100(row_length, width):
 
     assert choose_backend(torch.device("cuda"), torch.float32) == "triton"
     entries, warps = gpu.tile_for(row_length)
-    constants = {"width": width, "entries": entries, "columns": gpu.COLUMNS}
-    types = ["*fp32"] * 3 + ["*i64", "*i32", "*i32"] + ["i32"] * 5 + ["constexpr"] * 3
+    constants = {
+        "width": width,
+        "multiply": row_length != 40,
+        "entries": entries,
+        "columns": gpu.COLUMNS,
+    }
+    types = ["*fp32"] * 4 + ["*i64"] * 3 + ["*i32"] * 2 + ["i32"] * 6 + ["constexpr"] * 4
     signature = dict(zip(gpu.product_rows.arg_names, types, strict=True))
     compiled = triton.compile(
         triton.compiler.ASTSource(gpu.product_rows, signature, constants),
@@ -179,3 +208,18 @@ def test_triton_compiles_for_an_h100(row_length, width):
     )
     assert ".target sm_90" in compiled.asm["ptx"]
     assert compiled.asm["cubin"]
+
+
+@pytest.mark.parametrize(("width", "columns"), [(32, 32), (48, 64), (128, 128)])
+def test_the_update_compiles_for_an_h100(width, columns):
+    triton = pytest.importorskip("triton")
+    from triton.backends.compiler import GPUTarget
+
+    from motif_model.ops.update import gpu
+
+    types = ["*fp32"] * 7 + ["fp32", "i32"] + ["constexpr"] * 3
+    signature = dict(zip(gpu.update_rows.arg_names, types, strict=True))
+    constants = {"width": width, "columns": columns, "rows": gpu.ROWS}
+    source = triton.compiler.ASTSource(gpu.update_rows, signature, constants)
+    compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32))
+    assert compiled.metadata.shared < 227 * 1024  # an H100's limit for one program

@@ -19,6 +19,7 @@ from motif_model.training.settings import Choices, TrainingSettings
 from motif_model.training.splits import Split
 from motif_theory import Graph, InputError, PreparedGraph, lift
 from motif_theory.lifting import prepared
+from motif_theory.rows import rows_among
 from oracles import random_graph
 
 GRAPH = random_graph(30, 3, 120)
@@ -104,6 +105,24 @@ def test_a_step_cannot_see_its_own_answers(monkeypatch, hide, architecture):
         assert sorted(facts.tolist()) == sorted(never_had_them.with_inverses().facts.tolist())
     assert loss == fill(batch._replace(graph=never_had_them), 0)
     assert loss != fill(batch._replace(graph=split.graph), 0)
+
+
+@pytest.mark.parametrize("architecture", ["motif", "weighted"])
+def test_steps_share_a_lift_that_lacks_all_their_answers(monkeypatch, architecture):
+    graph, lifted = random_graph(300, 5, 2500), []
+    for module in trie, prepared:
+        monkeypatch.setattr(module, "lift", lambda g, *a, **k: lifted.append(g) or lift(g, *a, **k))
+    settings = TrainingSettings(batch_size=4, negatives=2)
+    split = Split.of("graph", graph, settings)
+    batches, model = Batches([split], settings, True), MotifModel(ModelConfig.named(architecture))
+    for step in range(10):
+        batch = batches[step]
+        model.prepare(batch.graph)
+        answers = np.column_stack([batch.sources, batch.queries, batch.candidates[:, 0]])
+        assert len(batch.graph) == len(split.graph) - 4
+        for read in batch.graph.with_inverses(), lifted[-1]:
+            assert not rows_among(answers, read.facts).any()
+    assert len(lifted) == 2
 
 
 def test_negatives_are_strict_and_cover_all_other_entities():

@@ -39,6 +39,14 @@ def test_files_as_people_save_them(read, separator, change):
     assert read(change(CLEAN).replace("\t", separator)) == FACTS
 
 
+@pytest.mark.parametrize("change", [str, lambda text: text.replace("\n", "\t\n", 1)])
+def test_a_large_file_is_split_in_the_same_way(read, monkeypatch, change):
+    monkeypatch.setattr("motif_theory.graphs.reading.delimited._LINES_WORTH_ARROW", 0)
+    assert read(change(CLEAN)) == FACTS
+    with pytest.raises(InputError, match="line 4: cell 2 is empty"):
+        read(CLEAN + "x\t\tz\n")
+
+
 def test_gzip(read):
     assert read(gzip.compress(CLEAN.encode()), "facts.tsv.gz") == FACTS
 

@@ -1,6 +1,6 @@
 from .data.pyg import to_pyg as to_pyg
 from .data.sources import as_graph as as_graph
-from .distributed import choose_device as choose_device
+from .devices import choose_device as choose_device
 from .models.config import ModelConfig as ModelConfig
 from .models.model import MotifModel as MotifModel
 from .models.storage import load_model as load_model

@@ -60,23 +60,3 @@ def process_group(device: torch.device) -> Iterator[Processes]:
     finally:
         if not exists:
             dist.destroy_process_group()
-
-
-def choose_device(device: str | torch.device | None) -> torch.device:
-    """Choose where to compute.
-
-    Args:
-        device: Its name. None stands for this process's GPU, or else the CPU.
-
-    Returns:
-        The device, which has been tried.
-    """
-    if device is None:
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    if device == "cuda" and "LOCAL_RANK" in os.environ:
-        device = f"cuda:{os.environ['LOCAL_RANK']}"
-    try:
-        return torch.zeros(1).to(device).add(1).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"The device {str(device)!r} cannot be used: {cause}") from None

@@ -31,15 +31,20 @@ def ranks(keys: NDArray[Any]) -> Ints:
 def first_occurrences(table: Ints) -> Ints:
     """The positions, ascending, of the rows that repeat no earlier row."""
     keys = row_keys(table.T)
-    if np.diff(np.sort(keys)).all():
-        return np.arange(len(table))
-    keys, positions = sorted_rows(keys, np.arange(len(table)))
-    return np.sort(positions[run_starts(keys)[:-1]])
+    ascending, is_first = np.sort(keys), np.ones(len(keys), np.bool_)
+    repeated = ascending[1:][ascending[1:] == ascending[:-1]]
+    if len(repeated):  # a cheap filter first, since most rows have no repeat
+        modulus = len(keys) | 1
+        suspects = np.flatnonzero(np.isin(keys % modulus, repeated % modulus, kind="table"))
+        is_first[suspects] = False
+        is_first[suspects[np.unique(keys[suspects], return_index=True)[1]]] = True
+    return np.flatnonzero(is_first)
 
 
 def rows_among(table: Ints, others: Ints) -> NDArray[np.bool_]:
     """For each row of ``table``, whether ``others`` has it."""
-    others = others[np.isin(others[:, 0], table[:, 0], kind="table")]
+    if table.shape[1] > 1:  # ids are small, so this filter is cheap
+        others = others[np.isin(others[:, 0], table[:, 0], kind="table")]
     keys = row_keys(np.concatenate([table, others]).T)
     wanted, known = keys[: len(table)], np.append(np.sort(keys[len(table) :]), -1)
     return np.asarray(known[np.searchsorted(known[:-1], wanted)] == wanted)

@@ -161,6 +161,7 @@ class Bench:
                 validation_graphs=[stage.graph() if stage else None for stage in stages],
                 resume=out.is_dir(),
                 hold_out="facts",
+                steps_per_lift=1,
                 device=self.device,
                 progress=progress,
                 **choices,

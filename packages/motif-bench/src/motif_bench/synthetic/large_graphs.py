@@ -35,8 +35,8 @@ def write_large_graph(name: str, folder: Path) -> None:
     """As a data set, with ten test facts."""
     facts = GENERATORS[name](np.random.default_rng(0))
     files = {"train.txt": facts[10:], "test.txt": facts[:10]}
-    line = "e{}\tr{}\te{}\n".format
-    write_atomically(
-        folder,
-        {file: "".join(map(line, *rows.T.tolist())).encode() for file, rows in files.items()},
-    )
+    write_atomically(folder, {file: as_lines(rows) for file, rows in files.items()})
+
+
+def as_lines(facts: Ints) -> bytes:
+    return "".join(map("e{}\tr{}\te{}\n".format, *facts.T.tolist())).encode()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from multiprocessing import get_context
-from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
@@ -21,6 +19,7 @@ import torch
 
 from motif_bench.datasets.catalogue import DataSet
 from motif_bench.datasets.splits import Splits
+from motif_bench.timing.scaling import peak_bytes
 from motif_model import ModelConfig, MotifModel, evaluate, load_model, predict, score, train
 from motif_theory import Graph, lift
 
@@ -189,7 +188,4 @@ def _measure(workload: Workload, work: str) -> dict[str, Any]:
     seconds = getattr(workload, work)()
     if workload.device.type == "cuda":
         return {"seconds": seconds, "peak_bytes": torch.cuda.max_memory_allocated(workload.device)}
-    # Linux only. getrusage would report the peak of the parent process too.
-    status = Path("/proc/self/status")
-    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text() if status.exists() else "")
-    return {"seconds": seconds, "peak_bytes": int(peak[1]) * 1024 if peak else None}
+    return {"seconds": seconds, "peak_bytes": peak_bytes()}

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import motif_model
-from motif_model.cli.options import Device, Model, option
+from motif_model.cli.options import Device, Model, loaded_model, option
 from motif_theory import Graph, InputError, read_graph, read_links
 from motif_theory.cli.common import GraphFile, JsonFlag, note, print_json, reads_facts, show
 from motif_theory.graphs.reading import ReadKeywords
@@ -44,11 +44,11 @@ def predict(
     options: dict[str, Any] = {"top": top, "keep_known": keep_known}
     if not queries:
         _check_names(graph, head, relation, tail)
-        options["model"] = motif_model.load_model(model, device)
+        options["model"] = loaded_model(model, device)
         answers = motif_model.predict(graph, head=head, relation=relation, tail=tail, **options)
         return _print_links([answer._asdict() for answer in answers], as_json, as_csv)
     asked = read_links(queries, graph, **reading)
-    options["model"] = motif_model.load_model(model, device)
+    options["model"] = loaded_model(model, device)
     with stage("Answering") as progress:
         results = motif_model.predict_many(graph, asked, progress=progress, **options)
     rows = [{"query": i, **a._asdict()} for i, answers in enumerate(results, 1) for a in answers]
@@ -61,7 +61,7 @@ def missing(
     relation: Annotated[str | None, option("Only facts of this relation.", "R")] = None,
     top: Top = 10,
     max_queries: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="[default: about a minute's worth]")
+        int | None, typer.Option(min=1, metavar="N", help="[default: what fits in a minute]")
     ] = None,
     model: Model = None,
     device: Device = None,
@@ -73,14 +73,20 @@ def missing(
     """List the facts that a graph most likely lacks."""
     graph = read_graph(graph_file, **reading)
     _check_names(graph, None, relation, None)
-    from motif_model.tasks.missing import default_queries
-
-    most, network = max_queries or default_queries(graph), motif_model.load_model(model, device)
-    if most < (possible := len(graph.entities) * (1 if relation else len(graph.relations))):
-        note(f"Note: asking the {most:,} most promising of {possible:,} queries (--max-queries).")
+    network = loaded_model(model, device)
     with stage("Searching") as progress:
         found = motif_model.missing_facts(
-            graph, relation=relation, model=network, top=top, max_queries=most, progress=progress
+            graph,
+            relation=relation,
+            model=network,
+            top=top,
+            max_queries=max_queries,
+            progress=progress,
+        )
+    if found.asked < found.possible:
+        note(
+            f"Note: asked the {found.asked:,} most promising of {found.possible:,} queries "
+            f"({found.asked / found.possible:.2%}). --max-queries asks more."
         )
     _print_links([link._asdict() for link in found], as_json, as_csv)
 
@@ -108,7 +114,7 @@ def score(
         graph.ids(links)
     except InputError as error:
         raise InputError(f"{link_file}: {error} --new-names allows such names.") from None
-    network = motif_model.load_model(model, device)
+    network = loaded_model(model, device)
     with stage("Scoring") as progress:
         scored = motif_model.score(graph, links, model=network, progress=progress)
     _print_links([link._asdict() for link in scored], as_json, as_csv)
@@ -130,7 +136,7 @@ def explain(
     """List the paths that carry a link, and how far its score falls without any of their facts."""
     graph = read_graph(graph_file, **reading)
     _check_names(graph, head, relation, tail)
-    network = motif_model.load_model(model, device)
+    network = loaded_model(model, device)
     found = motif_model.explain(
         graph, head=head, relation=relation, tail=tail, model=network, top=top
     )
@@ -155,9 +161,7 @@ def embed(
 ) -> None:
     """Print the embedding of every relation given a query relation, as CSV."""
     graph = read_graph(graph_file, **reading)
-    states = motif_model.embed_relations(
-        graph, relation, model=motif_model.load_model(model, device)
-    )
+    states = motif_model.embed_relations(graph, relation, model=loaded_model(model, device))
     if as_json:
         return print_json({name: state.tolist() for name, state in states.items()})
     rows = [[name, *map(Number, state)] for name, state in states.items()]

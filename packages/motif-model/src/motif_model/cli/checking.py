@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import motif_model
-from motif_model.cli.options import Device, Filters, Model, Seed, option
+from motif_model.cli.options import Device, Filters, Model, Seed, loaded_model, option
 from motif_theory import read_graph, read_links
 from motif_theory.cli.common import (
     GraphFile,
@@ -54,7 +54,7 @@ def evaluate(
 
     for path, links in zip(filter_files or (), filters, strict=True):
         require_shared_names(graph.with_names_of(targets), links, str(path), or_covers=True)
-    network = motif_model.load_model(model, device)
+    network = loaded_model(model, device)
     with stage("Ranking") as progress:
         result = motif_model.evaluate(
             graph,

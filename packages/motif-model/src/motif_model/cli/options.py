@@ -5,6 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+import motif_model
+from motif_theory.output.progress import stage
+
 MODEL_FORMS = "a model folder, a Hugging Face id, or a .pth file of MOTIF's or ULTRA's authors"
 Model = Annotated[
     str | None, typer.Option(metavar="M", help=f"In place of the pretrained model: {MODEL_FORMS}.")
@@ -19,3 +22,8 @@ Filters = Annotated[
 
 def option(purpose: str, metavar: str = "N") -> Any:
     return typer.Option(help=purpose, metavar=metavar)
+
+
+@stage("Loading the model")
+def loaded_model(source: str | None, device: str | None) -> "motif_model.MotifModel":
+    return motif_model.load_model(source, device)

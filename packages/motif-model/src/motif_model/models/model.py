@@ -17,6 +17,7 @@ from motif_model.nn.rule_head import RuleHead
 from motif_model.nn.stock import stock
 from motif_model.ops.eager import eager
 from motif_theory import Graph
+from motif_theory.output.progress import stage
 
 
 @stock
@@ -94,7 +95,7 @@ class MotifModel(nn.Module):
         graph, distinct, groups = self._grouped(graph, queries)
         relation_states = self.relation_states(graph, distinct)
         states = self.entity_encoder(graph, relation_states, sources, queries, candidates, groups)
-        asked = query_states(relation_states, groups, torch.as_tensor(queries, device=self.device))
+        asked = query_states(relation_states, groups, torch.as_tensor(queries))
         logits: Tensor = self.decoder(states, asked)
         if self.evidence:
             logits = self.evidence(graph, logits, asked, sources, queries, candidates)
@@ -112,6 +113,7 @@ class MotifModel(nn.Module):
         """The graph with its inverses, if the model adds them."""
         return graph.with_inverses() if self.config.inverses else graph
 
+    @stage("Indexing the graph")
     def prepare(self, graph: Graph) -> tuple[int, int]:
         """Build the lift, the indices and the rules, which the graph then keeps.
 
@@ -139,5 +141,5 @@ class MotifModel(nn.Module):
     def _conditions(self, graph: Graph, queries: Tensor) -> Tensor:
         """The relation on which each query conditions the relation encoder."""
         count = len(graph.relations)
-        queries = as_ids(queries, count * (1 + self.config.inverses), "relation", self.device)
+        queries = as_ids(queries, count * (1 + self.config.inverses), "relation")
         return queries % count if self.config.head_queries == "original" else queries

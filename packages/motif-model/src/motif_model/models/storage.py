@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from motif_model.distributed import choose_device
+from motif_model.devices import choose_device
 from motif_model.models.changes import describe_changes, restore_changes
 from motif_model.models.checkpoints import read_authors_checkpoint
 from motif_model.models.config import ModelConfig, TrainingGraph

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from motif_model.data.sources import GraphLike, as_graph
 from motif_model.nn.aggregations import AGGREGATIONS
-from motif_model.nn.layers import Features, Perceptron, Update, as_ids
+from motif_model.nn.layers import Features, Perceptron, Update, as_ids, to_device
 from motif_model.nn.messages import MESSAGES, Inbox, ProductMessage
 from motif_model.nn.rows import AllRows, NeededRows
 from motif_model.nn.stock import is_stock, stock
@@ -101,7 +101,8 @@ class EntityEncoder(nn.Module):
         from the entity's number of messages, in all and along that relation.
         """
         assert self.degrees
-        counts = self._degree_counts(graph, queries, entities).to(self.degrees.weight)
+        counts = self._degree_counts(graph, queries, entities)
+        counts = to_device(counts, self.degrees.weight.device).to(self.degrees.weight.dtype)
         states: Tensor = self.degrees(counts.log1p())
         return states
 
@@ -143,19 +144,21 @@ class EntityEncoder(nn.Module):
         graph, device = as_graph(source), relation_states.device
         index = self.index(graph)
         entity_count, relation_count, _ = index.sizes
-        sources = as_ids(sources, entity_count, "entity", device)
-        queries = as_ids(queries, relation_count, "relation", device)
+        sources = as_ids(sources, entity_count, "entity")
+        queries = as_ids(queries, relation_count, "relation")
         groups = torch.arange(len(sources)) if groups is None else groups
-        groups = as_ids(groups, len(relation_states), "group", device)
+        groups = as_ids(groups, len(relation_states), "group")
         if candidates is not None:
-            candidates = as_ids(candidates, entity_count, "entity", device)
+            candidates = as_ids(candidates, entity_count, "entity")
         if not sources.shape == queries.shape == groups.shape == (len(sources),) or (
             candidates is not None and candidates.shape[:-1] != sources.shape
         ):
             raise InputError("Each item needs one source, one query and one row of any candidates.")
         untouched = is_stock(self)
         if candidates is None or device.type != "cpu" or self.features or not untouched:
-            return graph, AllRows(index, sources, queries, groups, candidates, in_place=untouched)
+            return graph, AllRows(
+                index, sources, queries, groups, candidates, device, in_place=untouched
+            )
         needs_a_state = all(message.needs_a_state for message in self.messages)
         return graph, NeededRows(
             index,
@@ -171,9 +174,8 @@ class EntityEncoder(nn.Module):
 
 def query_states(relation_states: Tensor, groups: Tensor, queries: Tensor) -> Tensor:
     """The state of each item's own query relation."""
-    return relation_states.flatten(0, 1).index_select(
-        0, groups * relation_states.shape[1] + queries
-    )
+    rows = groups.cpu() * relation_states.shape[1] + queries.cpu()
+    return relation_states.flatten(0, 1).index_select(0, to_device(rows, relation_states.device))
 
 
 def _message_index(prepared: PreparedGraph, flow: Flow) -> SparseIndex:

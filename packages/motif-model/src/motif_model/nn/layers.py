@@ -22,7 +22,9 @@ def dropout_seed(seed: int, device: torch.device, everywhere: bool = False) -> I
 
     ``everywhere`` also seeds PyTorch's own for the while, which a user's modules draw from.
     """
-    token = _dropout_generator.set(torch.Generator(device).manual_seed(seed))
+    token = _dropout_generator.set(
+        torch.Generator(device if device.type == "cuda" else "cpu").manual_seed(seed)
+    )
     try:
         with torch.random.fork_rng([device] * (device.type == "cuda"), enabled=everywhere):
             if everywhere:
@@ -71,8 +73,10 @@ class Update(nn.Module):
 
     @eager
     def _drop(self, values: Tensor) -> Tensor:
-        kept = torch.empty_like(values).uniform_(generator=_dropout_generator.get())
-        return values * kept.ge_(self.dropout).div_(1 - self.dropout)
+        generator = _dropout_generator.get()
+        kept = torch.empty_like(values, device=generator.device if generator else None)
+        kept = kept.uniform_(generator=generator).ge_(self.dropout).div_(1 - self.dropout)
+        return values * to_device(kept, values.device)
 
 
 @stock
@@ -111,16 +115,23 @@ class Features(nn.Module):
 
 
 @eager
-def as_ids(ids: object, size: int, kind: str, device: torch.device) -> Tensor:
-    """A tensor of ids, checked to be below ``size``."""
-    tensor = torch.as_tensor(ids)
+def as_ids(ids: object, size: int, kind: str) -> Tensor:
+    """Ids that are checked to be below ``size``, on the CPU, where no GPU has to wait for that."""
+    tensor = torch.as_tensor(ids).cpu()
     if tensor.numel() and (tensor.is_floating_point() or tensor.min() < 0 or tensor.max() >= size):
         raise InputError(f"Every {kind} id must be an integer from 0 to {size - 1}.")
-    return tensor.to(device, torch.int64)
+    return tensor.long()
 
 
 def marked(rows: Tensor, values: Tensor, size: int) -> Tensor:
     """``(batch, size, width)`` of zeros, but for ``values[b]`` in row ``rows[b]`` of item b."""
-    states = values.new_zeros(len(rows), size, values.shape[-1])
-    states[torch.arange(len(rows), device=rows.device), rows] = values
-    return states
+    places = to_device(torch.arange(len(rows)) * size + rows, values.device)
+    states = values.new_zeros(len(rows) * size, values.shape[-1])
+    return states.index_copy_(0, places, values.expand(len(rows), -1)).view(
+        len(rows), size, states.shape[1]
+    )
+
+
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy from the CPU without waiting for the device's earlier work."""
+    return tensor.to(device, non_blocking=device.type != "mps")  # mps would read it too late

@@ -4,14 +4,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from motif_model.nn.layers import marked
+from motif_model.nn.layers import marked, to_device
 from motif_model.ops.eager import eager
 from motif_model.ops.propagation import reach
 from motif_model.ops.sparse_product.index import SparseIndex
 
 
 class AllRows:
-    """Every item of the batch has a row for every entity, and all share the graph's index."""
+    """Every item of the batch has a row for every entity, and all share the graph's index.
+
+    The ids are on the CPU.
+    """
 
     def __init__(
         self,
@@ -20,15 +23,18 @@ class AllRows:
         queries: Tensor,
         groups: Tensor,
         candidates: Tensor | None,
+        device: torch.device,
         in_place: bool = True,
     ) -> None:
         self.index, self.sources, self.queries, self.groups = index, sources, queries, groups
         self.candidates, self.in_place = candidates, in_place
+        source_rows = torch.arange(len(sources)) * index.sizes[0] + sources
+        self._source_rows, self._groups = to_device(torch.stack([source_rows, groups]), device)
 
     @eager
     def first_rows(self) -> tuple[np.ndarray, np.ndarray]:
         """The query relation and the entity of each row before the first layer."""
-        return self.queries.cpu().numpy()[:, None], np.arange(self.index.sizes[0])
+        return self.queries.numpy()[:, None], np.arange(self.index.sizes[0])
 
     def first_states(self, start: Tensor) -> Tensor:
         return marked(self.sources, start, self.index.sizes[0])
@@ -37,19 +43,21 @@ class AllRows:
         self, layer: int, weights: Tensor, states: Tensor
     ) -> tuple[SparseIndex, Tensor, Tensor]:
         """A layer's index, its operand of relation weights, and its receivers' own states."""
-        own = weights if len(weights) == 1 else weights.index_select(0, self.groups)
+        own = weights if len(weights) == 1 else weights.index_select(0, self._groups)
         return self.index, own, states
 
     def add_start(self, layer: int, received: Tensor, start: Tensor) -> Tensor:
         """A source receives its first state again in every layer."""
-        items = torch.arange(len(start), device=start.device)
-        put = received.index_put_ if self.in_place else received.index_put
-        return put((items, self.sources), start.to(received.dtype), accumulate=True)
+        rows = received.flatten(0, 1)
+        add = rows.index_add_ if self.in_place else rows.index_add
+        return add(0, self._source_rows, start.to(rows.dtype)).view(received.shape)
 
     def outputs(self, states: Tensor) -> Tensor:
         if self.candidates is None:
             return states
-        return states.gather(1, self.candidates[..., None].expand(-1, -1, states.shape[2]))
+        return states.gather(
+            1, to_device(self.candidates, states.device)[..., None].expand(-1, -1, states.shape[2])
+        )
 
 
 class NeededRows(AllRows):
@@ -72,7 +80,7 @@ class NeededRows(AllRows):
         layers: int,
         blank_depths: int,
     ) -> None:
-        super().__init__(index, sources, queries, groups, candidates)
+        super().__init__(index, sources, queries, groups, candidates, sources.device)
         graph = reach.Adjacency.of(index)
         entity_count, relation_count, _ = index.sizes
         source_ids = np.array(sources.tolist(), np.int64)

@@ -6,10 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from motif_model.nn.layers import to_device
 from motif_model.nn.stock import stock
 from motif_model.ops.eager import eager
+from motif_model.ops.threads import in_parallel
 from motif_theory import Graph, PreparedGraph
-from motif_theory.rules import find_evidence, rule_kinds
+from motif_theory.rows import Ints
+from motif_theory.rules import Evidence, find_evidence, rule_kinds
+
+_QUERIES_WORTH_A_THREAD = 4
 
 
 @stock
@@ -61,17 +66,25 @@ class RuleHead(nn.Module):
         confidences. Last, each item's highest confidences.
         """
         prepared = PreparedGraph(graph, distinct=self.distinct)
-        asked = (torch.as_tensor(ids).tolist() for ids in (sources, queries))
-        items, columns, confidences, highest = find_evidence(prepared, self.kinds, *asked)
+        asked = np.array([torch.as_tensor(ids).tolist() for ids in (sources, queries)], np.int64)
+        threads = min(torch.get_num_threads(), len(logits) // _QUERIES_WORTH_A_THREAD)
+        parts = np.array_split(np.arange(len(logits)), max(threads, 1))
+
+        def find(part: Ints) -> Evidence:
+            found = find_evidence(prepared, self.kinds, *asked[:, part])
+            return found._replace(items=part[found.items])
+
+        self.prepare(graph)
+        found = zip(*in_parallel(find, parts, threads), strict=True)
+        items, columns, confidences, highest = (
+            np.concatenate(x) if len(x) > 1 else x[0] for x in found
+        )
         if candidates is not None:
             row_of = np.full((len(logits), len(graph.entities)), -1)
             row_of[items, columns] = np.arange(len(items))
             rows = np.take_along_axis(row_of, torch.as_tensor(candidates).cpu().numpy(), axis=1)
             items, columns = np.nonzero(rows >= 0)
             confidences = confidences[rows[items, columns]]
-        return (
-            torch.from_numpy(items).to(logits.device),
-            torch.from_numpy(items * logits.shape[1] + columns).to(logits.device),
-            torch.from_numpy(confidences).flatten(1).to(logits),
-            torch.from_numpy(highest).flatten(1).to(logits),
-        )
+        arrays = items, items * logits.shape[1] + columns, confidences, highest
+        owners, places, sure, most = (to_device(torch.from_numpy(x), logits.device) for x in arrays)
+        return owners, places, sure.flatten(1).to(logits.dtype), most.flatten(1).to(logits.dtype)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from motif_model.distributed import choose_device
+from motif_model.devices import choose_device
 from motif_model.models.storage import load_model
 from motif_model.ops.backends import choose_backend, use_backend
 from motif_model.tasks.scoring import link_scores

@@ -13,11 +13,13 @@ import torch
 
 from motif_model.data.sources import GraphLike, as_graph
 from motif_model.models.storage import ModelLike, as_model
+from motif_model.ops.threads import in_parallel
 from motif_model.tasks.predict import check_top
 from motif_model.tasks.scorers import FusedScorer, scorer_for
-from motif_model.tasks.scoring import evaluating
+from motif_model.tasks.scoring import evaluating, task_threads
 from motif_theory import Graph
 from motif_theory.graphs.graph import Triple
+from motif_theory.output.progress import stage
 
 _LONGEST = 4
 _MOST_TRIED = 64
@@ -57,6 +59,7 @@ class Explanation(NamedTuple):
         return text
 
 
+@stage("Explaining")
 @torch.no_grad()
 def explain(
     graph: GraphLike, *, head: str, relation: str, tail: str, model: ModelLike = None, top: int = 5
@@ -83,21 +86,25 @@ def explain(
     with evaluating(network):
         states = cache(lambda: network.relation_states(graph, torch.tensor([query])))
 
-        @cache
-        def logit(*removed: int) -> float:
-            rest = graph.without(graph.facts[list(removed)], keep_counts=True)
-            scorer = scorer_for(network, rest, 1)
+        @torch.no_grad()
+        def logit(removed: list[int]) -> float:
+            rest = graph.without(graph.facts[removed], keep_counts=True) if removed else graph
+            scorer = scorer_for(network, rest, 1, link[:, 2])
             if isinstance(scorer, FusedScorer):
                 scorer.relation_states = lambda _: states()
             return float(next(scorer.logits(np.array([[source, query]])))[0, target])
 
-        whole = logit()
+        whole = logit([])
         tries = max(top, min(_MOST_TRIED, _FACTS_OF_ALL_TRIES // (len(graph) + 1)))
         longest = min(_LONGEST, max(network.config.entity_layers, 2 * bool(network.config.rules)))
-        paths = [
-            Path(tuple(graph.triples(graph.facts[rows])), whole - max(map(logit, rows)))
-            for rows in islice(_specific_paths(graph, source, target, longest), tries)
-        ]
+        routes = list(islice(_specific_paths(graph, source, target, longest), tries))
+        facts = list(dict.fromkeys(row for rows in routes for row in rows))
+        logits = in_parallel(logit, ([row] for row in facts), task_threads(network, graph))
+    without = dict(zip(facts, logits, strict=True))
+    paths = [
+        Path(tuple(graph.triples(graph.facts[rows])), whole - max(without[row] for row in rows))
+        for rows in routes
+    ]
     paths = sorted((path for path in paths if path.drop > _LEAST_DROP), key=lambda path: -path.drop)
     return Explanation(head, relation, tail, whole, paths[:top])
 

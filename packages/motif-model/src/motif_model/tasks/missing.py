@@ -1,16 +1,31 @@
 """The facts that a graph most likely lacks."""
 
+import math
+import time
+from collections.abc import Iterator
+
 import numpy as np
 
 from motif_model.data.sources import GraphLike, as_graph
 from motif_model.models.storage import ModelLike, as_model
-from motif_model.tasks.predict import Prediction, best_answers, check_top, named, two_way_scores
-from motif_model.tasks.scoring import Progress
-from motif_theory import Graph, InputError, lift
-from motif_theory.rows import Ints, first_occurrences
+from motif_model.tasks.predict import Prediction, best_answers, check_top, named
+from motif_model.tasks.scoring import Progress, link_scores, progress_of_part
+from motif_theory import Graph, InputError, PreparedGraph
+from motif_theory.rows import Ints, first_occurrences, rows_among, run_starts, sorted_rows, spans
 
-_WORK = 4_000_000_000  # messages and states of all queries: about a minute on two cores
+_SECONDS = 45  # so that a command ends within a minute
+_SHARE_FOR_TAILS, _LAST_SECONDS = 0.75, 1.5
+_MOST_QUERIES, _MOST_FIRINGS = 100_000, 10_000_000
 _SHORTLIST, _LEAST_SHORTLIST = 20, 500
+_OWN_CONFIDENCE = 0.5  # that a head with a relation suits that relation
+
+
+class MissingFacts(list[Prediction]):
+    """A list of links, from a search that ``asked`` so many of the ``possible`` queries."""
+
+    def __init__(self, links: list[Prediction], asked: int, possible: int) -> None:
+        super().__init__(links)
+        self.asked, self.possible = asked, possible
 
 
 def missing_facts(
@@ -21,72 +36,92 @@ def missing_facts(
     top: int = 10,
     max_queries: int | None = None,
     progress: Progress | None = None,
-) -> list[Prediction]:
+) -> MissingFacts:
     """The most likely links that are no facts, of all relations or of one.
 
-    Every head is asked for its tails, or on a large graph the ``max_queries`` that suit their
-    relation best. The best links are then scored as heads too, and ranked by the mean.
+    Heads are asked for their tails, first those that suit the relation best. The best links are
+    then scored as heads too, and ranked by the mean.
 
     Args:
         graph: The facts that the model sees.
         relation: Only facts of this relation. By default, of all.
         model: A model or where to load one from. By default, the pretrained one.
         top: How many to give.
-        max_queries: The most queries to ask. By default, about a minute's worth.
+        max_queries: How many queries to ask. By default, as many as 45 seconds allow.
         progress: Is called with the numbers of queries that are done, and in all.
 
     Returns:
-        The links with their scores, the best first.
+        The links with their scores, the best first. The list has ``asked`` and ``possible``.
     """
     check_top(top)
     if max_queries is not None and max_queries < 1:
         raise InputError(f"The number of queries must be at least 1, not {max_queries}.")
+    started, seconds = time.monotonic(), _SECONDS if max_queries is None else math.inf
     graph, network = as_graph(graph), as_model(model)
-    relations = range(len(graph.relations)) if relation is None else [graph.relation_id(relation)]
-    queries = _likely_queries(graph, list(relations), max_queries or default_queries(graph))
-    answers = best_answers(network, graph, queries, top, progress=progress)
-    if not answers:
-        return []
-    tails, logits = (np.concatenate(column) for column in zip(*answers, strict=True))
-    owners = np.repeat(np.arange(len(queries)), [len(ids) for ids, _ in answers])
-    best = np.argsort(-logits, kind="stable")[: max(_SHORTLIST * top, _LEAST_SHORTLIST)]
-    links = np.column_stack([queries[owners[best]], tails[best]])
-    scores = two_way_scores(network, graph, links)
-    best = np.argsort(-scores, kind="stable")[:top]
-    return named(graph, links[best], scores[best])
+    relations = np.arange(len(graph.relations))
+    relations = relations if relation is None else relations[[graph.relation_id(relation)]]
+    network.prepare(graph)
+    queries = likely_queries(graph, relations, max_queries or _MOST_QUERIES)
+    links, logits, asked = np.empty((0, 3), np.int64), np.empty(0), 0
+    for part in _in_time(len(queries), 1, started + _SHARE_FOR_TAILS * seconds):
+        report = progress_of_part(progress, part.start, part.stop - part.start, len(queries))
+        answers = best_answers(network, graph, queries[part], top, progress=report)
+        owners = np.repeat(queries[part], [len(tails) for tails, _ in answers], axis=0)
+        tails, found = map(np.concatenate, zip(*answers, strict=True))
+        links, logits = (
+            np.vstack([links, np.column_stack([owners, tails])]),
+            np.append(logits, found),
+        )
+        best = np.argsort(-logits, kind="stable")[: max(_SHORTLIST * top, _LEAST_SHORTLIST)]
+        links, logits, asked = links[best], logits[best], part.stop
+    if network.config.inverses:
+        parts = _in_time(len(links), top, started + seconds)
+        as_heads = [link_scores(network, graph, graph.inverted(links[part])) for part in parts]
+        backwards = np.concatenate([logits[:0], *as_heads])
+        logits = (logits[: len(backwards)] + backwards) / 2
+    best = np.argsort(-logits, kind="stable")[:top]
+    possible = len(graph.entities) * len(relations)
+    return MissingFacts(named(graph, links[best], logits[best]), asked, possible)
 
 
-def default_queries(graph: Graph) -> int:
-    return min(max(_WORK // (2 * len(graph) + 16 * len(graph.entities) + 1), 20), 100_000)
+def _in_time(count: int, least: int, deadline: float) -> Iterator[slice]:
+    """Ever larger parts of a range, for as long as the next should end before the deadline."""
+    done, size = 0, count if deadline == math.inf else max(least, 2)
+    while size > 0 and done < count:
+        started, part = time.monotonic(), slice(done, min(done + size, count))
+        yield part
+        now, done = time.monotonic(), part.stop
+        # Half of the time that is left, since later queries may be slower.
+        in_time = (part.stop - part.start) * (deadline - now) / max(now - started, 1e-6) / 2
+        size = int(min(4 * size, in_time)) if deadline - now > _LAST_SECONDS else 0
 
 
-def _likely_queries(graph: Graph, relations: list[int], most: int) -> Ints:
-    """Pairs (head, relation), by how often the head's other relations go with that one.
+def likely_queries(graph: Graph, relations: Ints, most: int) -> Ints:
+    """Pairs (head, relation), first those whose relation often goes with one that the head has.
 
     A head that has an answer counts as far as the relation's heads have further ones.
     """
-    count = len(graph.entities)
-    if count * len(relations) <= most:
-        return np.column_stack(
-            [np.tile(np.arange(count), len(relations)), np.repeat(relations, count)]
-        ).astype(np.int64)
-    both = graph.with_inverses()
-    (edges,) = lift(both, "h2h", weighted=True, distinct=True).hyperedges
+    prepared, count = PreparedGraph(graph), len(graph.entities)
+    (edges,) = prepared.lift("h2h", weighted=True).hyperedges
     assert edges.weights
-    (given, implied), sure = edges.tuples().T, edges.weights.confidences[:, 1]
-    heads, had = both.facts[first_occurrences(both.facts[:, :2]), :2].T
-    sizes = np.bincount(graph.facts[:, 1], minlength=len(graph.relations))
-    queries, fits = np.empty((0, 2), np.int64), np.empty(0)
-    for relation in relations:
-        by_relation, fit = np.zeros(len(both.relations)), np.zeros(count)
-        by_relation[given[implied == relation]] = sure[implied == relation]
-        np.maximum.at(fit, heads, by_relation[had])
-        answered = heads[had == relation]
-        fit[answered] *= 1 - len(answered) / max(sizes[relation], 1)
-        queries = np.concatenate(
-            [queries, np.column_stack([np.arange(count), np.full(count, relation)])]
-        )
-        fits = np.concatenate([fits, fit])
-        kept = np.argpartition(-fits, min(most, len(fits)) - 1)[:most]
-        queries, fits = queries[kept], fits[kept]
-    return queries
+    given, implied = edges.tuples().T
+    sure = np.where(given == implied, _OWN_CONFIDENCE, edges.weights.confidences[:, 1])
+    rules = np.flatnonzero(np.isin(implied, relations))
+    rules = rules[np.lexsort((-sure[rules], given[rules]))]
+    heads, had = sorted_rows(*prepared.graph.facts[:, :2].T)
+    firsts = run_starts(heads, had)[:-1]
+    heads, had = heads[firsts], had[firsts]
+    bounds = np.searchsorted(given[rules], np.arange(len(prepared.graph.relations) + 1))
+    each = max(1, _MOST_FIRINGS // max(len(heads), 1))  # the surest rules of each relation
+    owners, places = spans(bounds[had], np.minimum(bounds[had + 1], bounds[had] + each))
+    keys, inverse = np.unique(implied[rules[places]] * count + heads[owners], return_inverse=True)
+    fits = np.zeros(len(keys))
+    np.maximum.at(fits, inverse, sure[rules[places]])
+    answered = rows_among(keys[:, None], (had * count + heads)[:, None])
+    further = 1 - np.bincount(had) / np.bincount(prepared.graph.facts[:, 1]).clip(min=1)
+    fits[answered] *= further[keys[answered] // count]
+    keys = keys[np.argsort(-fits, kind="stable")[:most]]
+    others, entities = np.divmod(np.arange(min(most, count * len(relations))), max(count, 1))
+    keys = np.concatenate([keys, relations[others] * count + entities])
+    keys = keys[first_occurrences(keys[:, None])[:most]]
+    return np.column_stack(np.divmod(keys, max(count, 1))[::-1])

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from motif_model.distributed import Processes
 from motif_model.models.model import MotifModel
+from motif_model.nn.layers import to_device
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
 from motif_model.tasks.scorers import batch_size
@@ -73,14 +74,17 @@ def rank_links(
 
     def rank(places: Ints, logits: Tensor) -> None:
         owners, asked = queries.links_of(own[places])
-        rows = torch.from_numpy(owners).to(logits.device)
-        scores = logits[rows, torch.from_numpy(links[asked, 2])][:, None]
-        logits[tuple(map(torch.from_numpy, known(queries.rows[own[places]])))] = -torch.inf
+        rows, answers, *rivals = (
+            to_device(torch.from_numpy(ids), logits.device)
+            for ids in (owners, links[asked, 2], *known(queries.rows[own[places]]))
+        )
+        scores = logits[rows, answers][:, None]
+        logits = logits.index_put_(tuple(rivals), logits.new_full((), -torch.inf))
         size = batch_size(model, 8 * logits.shape[1])
         for part in (slice(i, i + size) for i in range(0, len(asked), size)):
             leads = logits.index_select(0, rows[part]).sub_(scores[part])
-            rivals = torch.stack([leads > TIE_TOLERANCE, leads >= -TIE_TOLERANCE])
-            ranks[:, asked[part]] = 1 + rivals.sum(2, dtype=torch.int32).cpu().numpy()
+            ahead = torch.stack([leads > TIE_TOLERANCE, leads >= -TIE_TOLERANCE])
+            ranks[:, asked[part]] = 1 + ahead.sum(2, dtype=torch.int32).cpu().numpy()
 
     score_queries(
         model, graph, queries.rows[own], rank, progress_of_part(progress, 0, total, total)

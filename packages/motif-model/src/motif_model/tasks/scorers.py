@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from motif_model.devices import free_bytes
 from motif_model.models.model import MotifModel
 from motif_model.nn.aggregations import Sum
 from motif_model.nn.messages import Add, Multiply
@@ -16,23 +17,33 @@ from motif_model.nn.stock import is_stock, is_stock_itself
 from motif_model.ops.backends import choose_backend
 from motif_model.ops.dense import Shape, fits_registers
 from motif_model.ops.propagation import cpu
-from motif_model.ops.propagation.reach import Adjacency
+from motif_model.ops.propagation.reach import Adjacency, count_hops
 from motif_model.ops.propagation.twins import Twins
+from motif_model.ops.sparse_product.index import SparseIndex
 from motif_model.ops.threads import as_array
-from motif_theory import Graph
+from motif_theory import Graph, PreparedGraph
 from motif_theory.rows import Ints
 
 _CPU_BATCH_BYTES = 2**23  # of one tensor, so that a layer works within the cache
-_GPU_MEMORY_SHARE = 32
+_GPU_MEMORY_SHARE = 16
 _SOURCES_WORTH_TWINS = 16
 
 
 def batch_size(model: MotifModel, elements_each: int) -> int:
     """How many items to take at once, where each has that many elements in a tensor."""
-    room = _CPU_BATCH_BYTES
-    if model.device.type == "cuda":
-        room = torch.cuda.mem_get_info(model.device)[0] // _GPU_MEMORY_SHARE
+    room = (
+        _CPU_BATCH_BYTES
+        if model.device.type == "cpu"
+        else free_bytes(model.device) // _GPU_MEMORY_SHARE
+    )
     return max(1, room // max(1, elements_each * model.dtype.itemsize))
+
+
+def relations_at_once(model: MotifModel, rows_each: int) -> int:
+    """More than fit the cache, since the relation encoder has work that all of them share."""
+    return batch_size(
+        model, rows_each * model.config.width // (8 if model.device.type == "cpu" else 1)
+    )
 
 
 class ModuleScorer:
@@ -45,11 +56,20 @@ class ModuleScorer:
         """A row of logits for each (source, relation), in batches. Keep a relation's together."""
         relation_rows, entity_rows = self.model.prepare(self.graph)
         width = self.model.config.width
-        size, most = (batch_size(self.model, rows * width) for rows in (entity_rows, relation_rows))
+        size, most = (
+            batch_size(self.model, entity_rows * width),
+            relations_at_once(self.model, relation_rows),
+        )
         runs, first = np.cumsum(np.diff(queries[:, 1], prepend=-1) != 0), 0
         while first < len(queries):
             stop = min(first + size, int(np.searchsorted(runs, runs[first] + most)))
-            yield self.model(self.graph, *torch.tensor(queries[first:stop].T).to(self.model.device))
+            try:
+                logits = self.model(self.graph, *torch.tensor(queries[first:stop].T))
+            except torch.OutOfMemoryError:
+                if not (size := (stop - first) // 2):
+                    raise
+                continue
+            yield logits
             first = stop
 
 
@@ -59,12 +79,20 @@ class FusedScorer(ModuleScorer):
     The relation encoder and the rule head still run as modules.
     """
 
-    def __init__(self, model: MotifModel, graph: Graph, source_count: int) -> None:
+    def __init__(
+        self, model: MotifModel, graph: Graph, source_count: int, targets: Ints | None
+    ) -> None:
         super().__init__(model, graph)
         encoder = model.entity_encoder
         index = encoder.index(graph)
-        self.twins = Twins.of(index) if source_count >= _SOURCES_WORTH_TWINS else None
+        self.twins, self.targets, self.hops = None, targets, None
+        if targets is None and source_count >= _SOURCES_WORTH_TWINS:
+            self.twins = PreparedGraph(graph, inverses=False).derived(_twins, index)
         self.adjacency = self.twins.adjacency if self.twins else Adjacency.of(index)
+        if targets is not None:
+            self.hops = count_hops(self.adjacency.reversed(), targets, len(encoder.updates)).min(
+                axis=0
+            )
         self.relation_states: Callable[[Tensor], Tensor] = partial(model.relation_states, graph)
         self._per_thread = threading.local()
         updates: list[Any] = list(encoder.updates)
@@ -127,13 +155,20 @@ class FusedScorer(ModuleScorer):
         for batch in (sources[at : at + size] for at in range(0, len(sources), size)):
             rows = twins.source_rows(batch) if twins else batch
             if background is None:
-                logits = cpu.score_everyone(network, graph, first, rows[0], memory)[None]
+                logits = cpu.score_everyone(network, graph, first, rows[0], memory, self.hops)[None]
             else:
                 logits = cpu.score_sources(network, graph, rows, memory, background)
             scores = torch.from_numpy(twins.by_entity(logits, batch) if twins else logits)
             if self.model.evidence:
                 asked, ids = relation_states[query].expand(len(batch), -1), torch.tensor(batch)
-                scores = self.model.evidence(self.graph, scores, asked, ids, ids * 0 + query, None)
+                wanted = (
+                    None
+                    if self.targets is None
+                    else torch.tensor(self.targets).expand(len(ids), -1)
+                )
+                own = scores if wanted is None else scores.gather(1, wanted)
+                own = self.model.evidence(self.graph, own, asked, ids, ids * 0 + query, wanted)
+                scores = own if wanted is None else scores.scatter_(1, wanted, own)
             yield scores
 
     def _memory(self) -> cpu.Memory:
@@ -146,7 +181,14 @@ class FusedScorer(ModuleScorer):
         return memory
 
 
-def scorer_for(model: MotifModel, graph: Graph, source_count: int) -> ModuleScorer:
+def scorer_for(
+    model: MotifModel, graph: Graph, source_count: int, targets: Ints | None = None
+) -> ModuleScorer:
+    """Given ``targets``, the logits of other entities may be left at any finite value."""
     if FusedScorer.fits(model):
-        return FusedScorer(model, graph, source_count)
+        return FusedScorer(model, graph, source_count, targets)
     return ModuleScorer(model, graph)
+
+
+def _twins(graph: PreparedGraph, index: SparseIndex) -> Twins:
+    return Twins.of(index)

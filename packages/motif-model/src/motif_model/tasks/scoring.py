@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from motif_model.models.model import MotifModel
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
-from motif_model.tasks.scorers import ModuleScorer, batch_size, scorer_for
+from motif_model.tasks.scorers import ModuleScorer, relations_at_once, scorer_for
 from motif_theory import Graph, InputError
+from motif_theory.output.progress import stage
 from motif_theory.rows import Ints, row_keys, spans
 
 _LONGEST_PIECE = 512  # sources that share a background; also how long an interrupt may wait
+_FEW_TARGETS = 4  # for more, nearly every row is needed
 _ALL_THREADS_BYTES = 2**31
 
 Progress = Callable[[int, int], None]
@@ -55,30 +57,43 @@ def link_scores(
     """The logit of each link's third id, as the answer to the first two."""
     queries, scores = Queries(links), np.full(len(links), np.nan)
 
+    targets = np.flatnonzero(np.bincount(links[:, 2]))
+    few = len(targets) <= _FEW_TARGETS
+
     def pick(places: Ints, logits: Tensor) -> None:
         rows, asked = queries.links_of(places)
         scores[asked] = logits[torch.from_numpy(rows), torch.from_numpy(links[asked, 2])].tolist()
 
-    score_queries(model, graph, queries.rows, pick, progress)
+    score_queries(
+        model,
+        graph,
+        queries.rows,
+        pick,
+        progress,
+        targets if few and model.config.inverses else None,
+    )
     return scores
 
 
+@stage("Scoring")
 def score_queries(
     model: MotifModel,
     graph: Graph,
     queries: Ints,
     consume: Callable[[Ints, Tensor], None],
     progress: Progress | None = None,
+    targets: Ints | None = None,
 ) -> None:
     """Call ``consume(places, logits)`` for batches of the queries, which are sorted by relation.
 
     Batches come in any order, and from several threads. Of R relations, the relation r + R asks
-    for the heads of r, also of a model without inverses.
+    for the heads of r, also of a model without inverses. Given ``targets``, only their logits
+    are right.
     """
     if not len(queries):
         return
     relation_rows, _ = model.prepare(graph)
-    scorer, count = scorer_for(model, graph, len(queries)), len(graph.relations)
+    scorer, count = scorer_for(model, graph, len(queries), targets), len(graph.relations)
     batch_sizes: list[int] = []
 
     @torch.no_grad()
@@ -98,13 +113,13 @@ def score_queries(
             if progress:
                 progress(sum(batch_sizes), len(queries))
 
-    threads = _threads(model, graph)
-    most = batch_size(model, relation_rows * model.config.width) if model.config.inverses else 1
+    threads = task_threads(model, graph)
+    most = relations_at_once(model, relation_rows) if model.config.inverses else 1
     with evaluating(model):
         in_parallel(answer, _tasks(queries, threads, most), threads)
 
 
-def _threads(model: MotifModel, graph: Graph) -> int:
+def task_threads(model: MotifModel, graph: Graph) -> int:
     """A thread for each task, unless their states would be too large, or a user's code would run
     in them. Then the threads share one task at a time.
     """

@@ -4,6 +4,7 @@ every resumed run agree.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from motif_model.training.subgraphs import sample_subgraph
 from motif_theory import Graph
 from motif_theory.rows import Ints, rows_among
 
-_BATCH_STREAM, _SUBGRAPH_STREAM = 1, 2
+_BATCH_STREAM, _SUBGRAPH_STREAM, _LIFT_STREAM = 1, 2, 3
+_LIFTS_IN_A_PASS = 100
 # Each subgraph is lifted once for several steps, and several subgraphs take turns.
 _STEPS_ON_A_SUBGRAPH, _SUBGRAPHS_IN_TURN = 4, 16
 _UNANSWERABLE_SHARE = 1 / 8
@@ -58,6 +60,7 @@ class Batches:
     def __init__(self, splits: Sequence[Split], settings: TrainingSettings, heads: bool) -> None:
         self.splits, self.settings, self.heads = splits, settings, heads
         self._on_subgraph = lru_cache(2 * _SUBGRAPHS_IN_TURN)(self._sample)
+        self._for_steps, self._lock = lru_cache(len(splits) + 1)(self._hide_for_steps), Lock()
 
     def __getitem__(self, step: int) -> Batch:
         settings, size = self.settings, self.settings.batch_size
@@ -68,10 +71,7 @@ class Batches:
             facts, graph, known = self._on_subgraph(round_ * _SUBGRAPHS_IN_TURN + place)
             facts = facts[turn * size :][:size]
         else:
-            split = self._split(random)
-            everything = np.arange(len(split.graph))
-            hidden = self._hide(split.graph, split.known_in_training, everything, size, random)
-            facts, graph, known = hidden
+            facts, graph, known = self._on_whole_graph(step, random)
         asks_head = self.heads & (2 * np.arange(size) + step % 2 >= size)
         links = np.where(asks_head[:, None], graph.inverted(facts), facts)
         if settings.loss == "softmax":
@@ -92,15 +92,39 @@ class Batches:
             candidates[row, 1:] = draws + skipped
         return Batch(graph, links[:, 0], links[:, 1], candidates, has_negatives)
 
-    def _split(self, random: np.random.Generator) -> Split:
+    def _on_whole_graph(self, step: int, random: np.random.Generator) -> _Hidden:
+        """Hide the step's facts. Its lift is shared with other steps, and lacks theirs too."""
+        number, size = self._draw_split(random), self.settings.batch_size
+        graph, known = self.splits[number].graph, self.splits[number].known_in_training
+        steps = self.settings.steps_per_lift or max(1, len(graph) // (_LIFTS_IN_A_PASS * size))
+        if steps == 1:
+            return self._hide(graph, known, np.arange(len(graph)), size, random)
+        with self._lock:  # threads that draw ahead must get the same graph
+            facts, counted, _ = self._for_steps(number, step // steps, steps * size)
+        facts = facts[step % steps * size :][:size]
+        visible = self._without(graph, facts)
+        visible.counted_on = counted
+        return _Hidden(facts, visible, known)
+
+    def _hide_for_steps(self, number: int, round_: int, count: int) -> _Hidden:
+        split = self.splits[number]
+        random = np.random.default_rng([self.settings.seed, _LIFT_STREAM, number, round_])
+        everything = np.arange(len(split.graph))
+        hidden = self._hide(split.graph, split.known_in_training, everything, count, random)
+        hidden.visible.with_inverses()
+        return hidden
+
+    def _draw_split(self, random: np.random.Generator) -> int:
         shares = np.array(self.settings.shares or [len(split.graph) for split in self.splits])
-        return self.splits[random.choice(len(self.splits), p=shares / shares.sum())]
+        return int(random.choice(len(self.splits), p=shares / shares.sum()))
 
     def _sample(self, number: int) -> _Hidden:
         """A subgraph has many leaves. Hiding a leaf's only fact would leave nothing to go on."""
         settings = self.settings
         random = np.random.default_rng([settings.seed, _SUBGRAPH_STREAM, number])
-        graph = sample_subgraph(self._split(random).graph, settings.subgraph_entities or 0, random)
+        graph = sample_subgraph(
+            self.splits[self._draw_split(random)].graph, settings.subgraph_entities or 0, random
+        )
         ends = graph.facts[:, ::2]
         spare = (np.bincount(ends.ravel())[ends] > 1).all(axis=1)
         choices = np.flatnonzero(spare if spare.any() else ~spare)
@@ -117,8 +141,11 @@ class Batches:
     ) -> _Hidden:
         # A small graph repeats facts, since hiding most of it would leave nothing to go on.
         chosen = random.choice(choices, min(count, max(1, len(choices) // 4)), replace=False)
-        facts = hidden = graph.facts[np.resize(chosen, count)]
+        facts = graph.facts[np.resize(chosen, count)]
+        return _Hidden(facts, self._without(graph, facts), known)
+
+    def _without(self, graph: Graph, facts: Ints) -> Graph:
         if self.settings.hide == "pairs":
             pairs = np.concatenate([facts[:, ::2], facts[:, ::-2]])
-            hidden = graph.facts[rows_among(graph.facts[:, ::2], pairs)]
-        return _Hidden(facts, graph.without(hidden), known)
+            facts = graph.facts[rows_among(graph.facts[:, ::2], pairs)]
+        return graph.without(facts)

@@ -9,9 +9,10 @@ from torch import Tensor
 from torch.nn.functional import softplus
 from torch.nn.parallel import DistributedDataParallel
 
+from motif_model.devices import free_bytes
 from motif_model.distributed import Processes
 from motif_model.models.model import MotifModel
-from motif_model.nn.layers import dropout_seed
+from motif_model.nn.layers import dropout_seed, to_device
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
 from motif_model.training.batches import Batch
@@ -21,6 +22,7 @@ from motif_theory.rows import Ints
 
 # Of one layer's states, so that a part's memory is small and reused.
 _CPU_PART_ELEMENTS, _GPU_PART_ELEMENTS = 2**22, 2**26
+_KEPT_FOR_A_LAYER = 8  # tensors of the size of its states, until the backward pass
 
 
 def adversarial_loss(logits: Tensor, has_negatives: Tensor, temperature: float) -> Tensor:
@@ -54,39 +56,43 @@ class Gradients:
             )
         self.model, self.settings, self.processes = model, settings, processes
         self.replica, self.is_stock = None, is_stock(model)
+        self.part_elements = _CPU_PART_ELEMENTS
+        if model.device.type != "cpu":
+            kept = _KEPT_FOR_A_LAYER * model.config.entity_layers * model.dtype.itemsize
+            self.part_elements = min(_GPU_PART_ELEMENTS, free_bytes(model.device) // kept + 1)
         if processes.count > 1:  # a lift can leave a motif's weights unused
             self.replica = DistributedDataParallel(model, find_unused_parameters=True)
 
     def fill(self, batch: Batch, step: int) -> float:
         """Returns the batch's loss."""
-        self.model.zero_grad()
         own = np.array_split(np.arange(self.settings.batch_size), self.processes.count)
         rows = own[self.processes.rank]
         # Besides sizing the parts, this builds the lift and the indices before threads need them.
         each = sum(self.model.prepare(batch.graph)) * self.model.config.width
         on_cpu = self.model.device.type == "cpu"
         threads = torch.get_num_threads() if on_cpu and self.is_stock and not self.replica else 1
-        room = _CPU_PART_ELEMENTS if on_cpu else _GPU_PART_ELEMENTS
-        parts = max(
-            self.settings.accumulation, math.ceil(len(rows) * each / room / threads) * threads
-        )
-        shares = np.array_split(rows, min(parts, len(rows)))
+        parts = math.ceil(len(rows) * each / self.part_elements / threads) * threads
+        shares = np.array_split(rows, min(max(parts, self.settings.accumulation), len(rows)))
+        self.model.zero_grad()
         if self.replica:
-            losses = [self._backward(batch, step, share, share is shares[-1]) for share in shares]
-        else:
-            losses = self._add_up(batch, step, shares, threads)
+            losses: list[Tensor] | None = [
+                self._backward(batch, step, share, share is shares[-1]) for share in shares
+            ]
+        elif (losses := self._add_up(batch, step, shares, threads)) is None:
+            self.part_elements = each * (len(shares[0]) // 2)
+            return self.fill(batch, step)
+        assert losses
         return self.processes.total(torch.stack(losses).sum()).item()
 
     def _loss(self, batch: Batch, step: int, rows: Ints) -> Tensor:
-        sources, queries, candidates, is_negative = (
-            torch.from_numpy(column[rows]).to(self.model.device) for column in batch[1:]
-        )
+        sources, queries, candidates, is_negative = (torch.from_numpy(x[rows]) for x in batch[1:])
+        is_negative = to_device(is_negative, self.model.device)
         seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
         with dropout_seed(int(seed), self.model.device, everywhere=not self.is_stock):
             model = self.replica or self.model
             if self.settings.loss == "softmax":
                 logits = model(batch.graph, sources, queries)
-                losses = softmax_loss(logits, candidates, is_negative)
+                losses = softmax_loss(logits, to_device(candidates, logits.device), is_negative)
             else:
                 logits = model(batch.graph, sources, queries, candidates)
                 losses = adversarial_loss(logits, is_negative, self.settings.temperature)
@@ -98,15 +104,25 @@ class Gradients:
             (loss * self.processes.count).backward()  # the replicas' gradients are averaged
         return loss.detach()
 
-    def _add_up(self, batch: Batch, step: int, shares: list[Ints], threads: int) -> list[Tensor]:
-        """Threads take whole shares. Their gradients are added in order, to be reproducible."""
+    def _add_up(
+        self, batch: Batch, step: int, shares: list[Ints], threads: int
+    ) -> list[Tensor] | None:
+        """Threads take whole shares. Their gradients are added in order, to be reproducible.
+
+        None if the device ran out of memory, and the shares could be smaller.
+        """
         parameters = [p for p in self.model.parameters() if p.requires_grad]
 
         def differentiate(rows: Ints) -> tuple[Tensor, tuple[Tensor | None, ...]]:
             loss = self._loss(batch, step, rows)
             return loss.detach(), torch.autograd.grad(loss, parameters, allow_unused=True)
 
-        results = in_parallel(differentiate, shares, threads)
+        try:
+            results = in_parallel(differentiate, shares, threads)
+        except torch.OutOfMemoryError:
+            if len(shares[0]) == 1:
+                raise
+            return None
         for _, gradients in results:
             for parameter, gradient in zip(parameters, gradients, strict=True):
                 if gradient is not None:

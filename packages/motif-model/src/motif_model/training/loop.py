@@ -1,6 +1,7 @@
 """The steps of a run, with validation and checkpoints between them."""
 
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -45,13 +46,16 @@ class Loop:
         self.model = model.train()
         self.batches = Batches(splits, state.settings, model.config.inverses)
         self.gradients = Gradients(self.model, state.settings, processes)
+        fused = model.device.type in ("cpu", "cuda")
         self.optimizer = torch.optim.AdamW(
-            self.model.parameters(), state.settings.learning_rate, fused=True
+            self.model.parameters(), state.settings.learning_rate, fused=fused
         )
         parameters = dict(self.model.named_parameters())
         for key, moment in state.moments.items():
             name, kind = key.split("/")
-            self.optimizer.state[parameters[name]][kind] = moment.to(model.device)
+            self.optimizer.state[parameters[name]][kind] = (
+                moment if kind == "step" and not fused else moment.to(model.device)
+            )
         self.saved_at = self.drawn_at = time.monotonic()
 
     def run(self, validate_start: bool, progress: TrainingProgress | None) -> None:
@@ -82,7 +86,11 @@ class Loop:
             return batch
 
         steps = range(self.state.step, self.steps)
-        ahead = min(torch.get_num_threads() - 1, 1 if self.model.device.type == "cpu" else 4)
+        ahead = min(torch.get_num_threads() - 1, 1)
+        if self.model.device.type != "cpu":  # torchrun sets one thread, whatever the machine has
+            ahead = min(
+                max((os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1, 1), 4
+            )
         if not ahead:
             yield from map(prepared, steps)
             return

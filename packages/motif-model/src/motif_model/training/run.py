@@ -13,7 +13,8 @@ from typing import Any, Unpack
 import torch
 
 from motif_model.data.sources import GraphLike
-from motif_model.distributed import choose_device, process_group
+from motif_model.devices import choose_device
+from motif_model.distributed import process_group
 from motif_model.models.config import ARCHITECTURES, ModelConfig, TrainingGraph
 from motif_model.models.model import MotifModel
 from motif_model.models.storage import Description, ModelLike, load_model, uncompiled, warn_of_hooks

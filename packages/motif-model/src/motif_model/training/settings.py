@@ -29,6 +29,8 @@ class TrainingSettings:
             same ``pairs`` of entities, as the paper's text says.
         hold_out: Whether validation facts are held out with their ``mirrors``, or as single
             ``facts``, as the benchmarks do it.
+        steps_per_lift: How many steps on a whole graph share one lift, which lacks the facts of
+            them all. By default, as many as hide a hundredth of the graph. The paper has 1.
         validate_every: The steps between validations. By default half a pass, within 20 to 250.
             The last step is always validated.
         validation_facts: The most to validate on, for each graph.
@@ -48,6 +50,7 @@ class TrainingSettings:
     accumulation: int = 1
     hide: Literal["facts", "pairs"] = "facts"
     hold_out: Literal["mirrors", "facts"] = "mirrors"
+    steps_per_lift: int | None = None
     validate_every: int | None = None
     validation_facts: int = 1000
     seed: int = 0
@@ -62,6 +65,7 @@ class TrainingSettings:
         for name in (
             *counts,
             "validation_facts",
+            "steps_per_lift",
             "subgraph_entities",
             "learning_rate",
             "temperature",
@@ -120,6 +124,7 @@ class Choices(TypedDict, total=False):
     accumulation: int
     hide: Literal["facts", "pairs"]
     hold_out: Literal["mirrors", "facts"]
+    steps_per_lift: int | None
     validate_every: int | None
     validation_facts: int
     seed: int

@@ -75,7 +75,7 @@ class TrainingState:
             description = json.loads(notes["state"])
             model = Description.from_dict(description)
             if description["format_version"] == 1:
-                description["settings"]["hold_out"] = "facts"
+                description["settings"] |= {"hold_out": "facts", "steps_per_lift": 1}
             groups: dict[str, Any] = {group: {} for group in _TENSOR_GROUPS}
             for key, tensor in current_names(tensors, description["format_version"]).items():
                 group, name = key.split("/", 1)

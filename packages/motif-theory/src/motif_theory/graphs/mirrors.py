@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from motif_theory.graphs.graph import Graph
 from motif_theory.output.progress import stage
-from motif_theory.rows import Ints, ranks, row_keys, spans
+from motif_theory.rows import Ints, ranks, row_keys, rows_among, spans
 
 MIRROR_SHARE = 0.5
 _MATCHES_AT_ONCE = 2**22
@@ -58,7 +58,7 @@ def mirror_groups(graph: Graph) -> Ints:
     while changed:
         before = groups.copy()
         for ones, partners, found in _matches(graph):
-            linked = np.isin(found, keys)
+            linked = rows_among(found[:, None], keys[:, None])
             np.minimum.at(groups, ones[linked], groups[partners[linked]])
         changed = not np.array_equal(before, groups)
     return groups

@@ -103,7 +103,8 @@ def lift(
             try:
                 if orbit in counters:
                     counter, first_turned = counters[orbit]
-                    build = partial(_weighted, *counter())
+                    tuples, weights = counter()
+                    build = partial(_weighted, tuples, weights)
                 elif weighted:
                     build = partial(_weighted, *weighted_tuples(matched, tables))
                 else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Concatenate, ParamSpec, TypeVar
 
 from motif_theory.graphs.graph import Graph
@@ -67,7 +68,9 @@ class PreparedGraph:
         """
         key, known = (function, self.distinct, args, *kwargs.items()), self.graph.derived
         if key not in known:
-            known.setdefault(key, function(self, *args, **kwargs))
+            with known.setdefault((key, "lock"), Lock()):  # another thread may be at it
+                if key not in known:
+                    known[key] = function(self, *args, **kwargs)
         result: Result = known[key]
         return result
 

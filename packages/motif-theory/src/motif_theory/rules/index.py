@@ -78,14 +78,21 @@ def fire(tally: Tally, entities: Ids, span: tuple[int, int], confidence: int) ->
     """Count a rule that answers with each entity of a range."""
     if confidence < LEAST:
         return
-    sums, size = tally.sums, np.uint64(tally.size[0])
+    size = np.uint64(tally.size[0])
     for i in range(np.uint64(span[0]), np.uint64(span[1])):
-        entity = entities[i]
-        tally.entities[size] = entity  # kept only if it is new, without a branch
-        size += np.uint64(sums[entity, 1] == 0)
-        sums[entity, 0] = max(sums[entity, 0], confidence)
-        sums[entity, 1] += confidence
+        size = fire_one(tally, size, entities[i], confidence)
     tally.size[0] = size
+
+
+@helper
+def fire_one(tally: Tally, size: np.uint64, entity: int, confidence: int) -> np.uint64:
+    """Takes the tally's size, and returns the new one. It has no branch to mispredict."""
+    confidence *= confidence >= LEAST
+    tally.entities[size] = entity
+    is_new = (tally.sums[entity, 1] == 0) & (confidence > 0)
+    tally.sums[entity, 0] = max(tally.sums[entity, 0], confidence)
+    tally.sums[entity, 1] += confidence
+    return size + np.uint64(is_new)
 
 
 @helper

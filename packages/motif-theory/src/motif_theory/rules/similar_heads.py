@@ -13,7 +13,7 @@ from motif_theory.rules.index import (
     fact_index,
     facts_of,
     finish_query,
-    fire,
+    fire_one,
     group_facts,
 )
 from motif_theory.rules.kind import ONE, Firings, RuleKind
@@ -71,8 +71,11 @@ def _poll_peers(
                     votes[place], hits[answers[place]] = hits[answers[place]], 0
                 polls[group] = round_, start, used, voters
             others = np.int64(polls[group, 3]) - (own_first < own_last) + SMOOTHING
+            size = np.uint64(tally.size[0])
             for place in range(polls[group, 1], polls[group, 2]):
                 agreeing = np.int64(votes[place]) - is_own[answers[place]]
-                fire(tally, answers, (place, place + 1), agreeing * ONE // others)
+                # Dividing floats is faster, and as exact at these sizes.
+                size = fire_one(tally, size, answers[place], np.int64(agreeing * ONE / others))
+            tally.size[0] = size
         is_own[index.tails[own_first:own_last]] = 0
         finish_query(tally, item)

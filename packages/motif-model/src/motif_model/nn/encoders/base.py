@@ -60,8 +60,7 @@ class RelationEncoder(nn.Module):
         """States ``(queries, relations, width)``, for a vector of ids of query relations."""
         prepared, mark = self.prepared(graph), self.get_buffer("mark")
         count = len(prepared.graph.relations)
-        queries = as_ids(queries, count, "relation", mark.device)
-        return self.encode(prepared, marked(queries, mark, count))
+        return self.encode(prepared, marked(as_ids(queries, count, "relation"), mark, count))
 
     def prepare(self, graph: GraphLike) -> int:
         """Build what ``encode`` reads ahead of its use, which is optional.

@@ -88,7 +88,7 @@ class _Layer(nn.Module):
             for position in range(len(levels) - 1, 0, -1):
                 after.append(sparse_product(levels[position], factors[position], after[-1]))
             # The same over its paths from the roots, one level at a time.
-            before = self.motif_vectors[None, motif_ids]
+            before = torch.stack([self.motif_vectors[i] for i in motif_ids])[None]
             for level, factor in zip(levels, factors, strict=False):
                 messages = messages + sparse_product(level.rotated(1), after.pop(), before)
                 if after:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from motif_model.data.sources import GraphLike
 from motif_model.nn.encoders.base import RelationEncoder
 from motif_model.nn.encoders.pairs import pair_sizes, relation_pairs
-from motif_model.nn.layers import Perceptron, Update
+from motif_model.nn.layers import Perceptron, Update, to_device
 from motif_model.nn.stock import stock
 from motif_model.ops.eager import eager
 from motif_model.ops.sparse_product import sparse_product
@@ -71,7 +71,12 @@ class WeightedEncoder(RelationEncoder, name="weighted"):
     ) -> tuple[Tensor, Tensor, Tensor, SparseIndex]:
         pairs, asked = graph.derived(relation_pairs, self.motifs), queries.cpu().numpy()
         own, shares = graph.derived(_constants, self.motifs, like.dtype, like.device)
-        return torch.from_numpy(pairs.with_each(asked)).to(like), own, shares, pairs.messages
+        return (
+            to_device(torch.from_numpy(pairs.with_each(asked)), like.device).to(like.dtype),
+            own,
+            shares,
+            pairs.messages,
+        )
 
 
 @torch.inference_mode(False)  # training may come later
@@ -79,5 +84,7 @@ def _constants(
     graph: PreparedGraph, motifs: MotifSet, dtype: torch.dtype, device: torch.device
 ) -> tuple[Tensor, Tensor]:
     pairs = graph.derived(relation_pairs, motifs)
-    own, shares = (torch.from_numpy(x).to(device, dtype) for x in (pairs.with_itself, pairs.shares))
+    own, shares = (
+        torch.from_numpy(x).to(dtype).to(device) for x in (pairs.with_itself, pairs.shares)
+    )
     return own, shares

@@ -99,7 +99,7 @@ def _advance(
     blocks: Floats,
     logits: Floats,
 ) -> None:
-    """Take consecutive entities through a layer, from the first table into the second, or into
+    """Take some entities through a layer, from the first table into the second, or into
     the logits if it is the last. The third table gets the linear outputs, unless it is empty.
     """
     states, out, linear_outputs = tables
@@ -249,11 +249,20 @@ def _score_balls(
 
 
 def score_everyone(
-    net: Network, graph: Adjacency, first_states: Floats, source: int, memory: Memory
+    net: Network,
+    graph: Adjacency,
+    first_states: Floats,
+    source: int,
+    memory: Memory,
+    hops: np.ndarray | None = None,
 ) -> Floats:
-    """Compute every row for one source. With the source -1, this fills the background."""
+    """Compute every row for one source. With the source -1, this fills the background.
+
+    Given each row's ``hops`` to the nearest target, only what the targets need is computed, and the
+    other logits are 0.
+    """
     count, layers, width = len(graph.pointers) - 1, len(net.matrices), len(net.start)
-    everyone, logits = np.arange(count, dtype=np.int32), np.empty(count, np.float32)
+    everyone, logits = np.arange(count, dtype=np.int32), np.zeros(count, np.float32)
     if source < 0:
         states, mixed = memory.states.reshape(layers, -1), memory.mixed.reshape(layers, -1)
     else:
@@ -268,6 +277,8 @@ def score_everyone(
     def advance(layer: int, thread: int) -> None:
         tables = states[layer % len(states)], states[(layer + 1) % len(states)], mixed[layer]
         entities, blocks = everyone[slice(*shares[thread])], memory.blocks[thread]
+        if hops is not None:
+            entities = entities[hops[entities] < layers - layer]
         _advance(net, graph, layer, source, entities, tables, blocks, logits)
 
     for layer in range(layers):

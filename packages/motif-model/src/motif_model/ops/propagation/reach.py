@@ -30,6 +30,10 @@ class Adjacency(NamedTuple):
         tensors = index.by_row(cpu) + index.rotated(2).by_row(cpu)
         return cls(*(tensor.numpy() for tensor in tensors))
 
+    def reversed(self) -> Adjacency:
+        sent = self.sent_pointers, self.sent_relations, self.receivers
+        return Adjacency(*sent, self.pointers, self.senders, self.relations)
+
 
 @helper
 def _grow_ball(graph: Adjacency, ball: Rows, slots: Rows, explored: int, size: int) -> int:

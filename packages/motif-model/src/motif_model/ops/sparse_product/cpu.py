@@ -20,7 +20,11 @@ def fill_product(
         a, b, a_rows, b_rows = b, a, b_rows, a_rows
     arrays = [tensor.detach().numpy() for tensor in (out, a, b, pointers, a_rows, b_rows)]
     threads = threads_for(len(out) * len(a_rows))
-    in_parallel(lambda rows: _product(*arrays, rows), row_shares(arrays[3], threads, 4), threads)
+    parts = threads
+    if len(b) == 1 < len(out) and b.numel() > 8 * _CACHED_ELEMENTS:
+        # All items read the same large operand, so each part of it serves them all from the cache.
+        parts = max(threads, len(b_rows) * b.shape[2] // _CACHED_ELEMENTS * 2)
+    in_parallel(lambda rows: _product(*arrays, rows), row_shares(arrays[3], parts, 4), threads)
 
 
 def scatter_product(

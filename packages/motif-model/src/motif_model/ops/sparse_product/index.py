@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from motif_model.ops.eager import eager
+from motif_model.ops.sparse_product.pieces import attach_pieces
 from motif_model.ops.threads import Rows
 from motif_theory.compiling import kernel
 from motif_theory.errors import InputError
@@ -58,7 +59,10 @@ class SparseIndex:
         if device not in self._sorted[0]:
             with torch.inference_mode(False):  # a later backward pass may need these
                 arrays = _counting_sort(*self._columns, self.sizes[0])
-                self._sorted[0][device] = [torch.from_numpy(array).to(device) for array in arrays]
+                tensors = [torch.from_numpy(array).to(device) for array in arrays]
+                if device.type != "cpu":
+                    attach_pieces(tensors[0], arrays[0])
+                self._sorted[0][device] = tensors
         return self._sorted[0][device]
 
 

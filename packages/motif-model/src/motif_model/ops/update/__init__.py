@@ -6,19 +6,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm, linear
 
-from motif_model.ops.backends import choose_backend
+from motif_model.ops.backends import choose_backend, kernels
 from motif_model.ops.dense import fits_registers
 from motif_model.ops.eager import eager
 from motif_model.ops.update import cpu, reference
 
 
 def has_kernel(state: Tensor, message: Tensor, matrix: Tensor) -> bool:
-    width = len(matrix)
+    width, backend = len(matrix), choose_backend(state.device, state.dtype)
     return (
         fits_registers(width)
         and state.shape == message.shape == (*state.shape[:-1], width)
         and state.dtype == message.dtype == matrix.dtype
-        and choose_backend(state.device, state.dtype) == "numba"
+        and (backend == "numba" or (backend == "triton" and not torch.is_grad_enabled()))
     )
 
 
@@ -27,7 +27,10 @@ def fused_update(epsilon: float, *tensors: Tensor) -> Tensor:
     """From the state and the message, ``(..., width)``; the matrix, ``(width, 2 * width)``; and the
     bias, the gain and the shift, ``(width,)``.
     """
-    result: Tensor = _Fused.apply(epsilon, *tensors)
+    on_gpu = choose_backend(tensors[0].device, tensors[0].dtype) == "triton"
+    result: Tensor = (kernels("update", "triton").forward if on_gpu else _Fused.apply)(
+        epsilon, *tensors
+    )
     return result
 
 

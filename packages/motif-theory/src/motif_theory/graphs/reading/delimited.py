@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,12 +14,13 @@ import numpy as np
 from motif_theory.errors import InputError
 from motif_theory.graphs.reading.labels import find_roles
 from motif_theory.graphs.reading.options import ReadOptions
-from motif_theory.graphs.reading.table import Table, new_codes, question
+from motif_theory.graphs.reading.table import Codes, Table, new_codes, question
 
 _ALIGNED = "  "  # columns padded with spaces, as in our own tables
 _NAMES = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 _WORDS = {**{sign: f"{name}s" for name, sign in _NAMES.items()}, _ALIGNED: "runs of spaces"}
 _SAMPLE_LINES, _TITLE_LINES = 200, 10
+_LINES_WORTH_ARROW = 1_000_000
 
 
 class _Fit(NamedTuple):
@@ -125,17 +127,34 @@ def _is_comment(line: str, delimiter: str, width: int) -> bool:
 
 def _unquoted(origin: str, lines: list[str], delimiter: str, about: dict[str, str]) -> Table:
     if all(lines):
-        with suppress(ValueError):  # numpy is the faster, but needs rows of one length
-            codes, split_at = new_codes(), None if delimiter == " " else delimiter
-            cells = np.loadtxt(
-                lines, np.int32, None, split_at, codes.__getitem__, ndmin=2, encoding=None
-            )
-            return Table.of_codes(origin, list(codes), cells, **about)
+        large = len(lines) > _LINES_WORTH_ARROW and delimiter != " " and find_spec("pyarrow")
+        with suppress(ValueError):  # these two are the faster, but need rows of one length
+            split = _split_by_arrow if large else _split_by_numpy
+            names, cells = split(lines, delimiter)
+            return Table.of_codes(origin, names, cells, **about)
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=csv.QUOTE_NONE)
     try:
         return Table.of_rows(origin, rows, **about)
     except csv.Error as error:
         raise InputError(f"{origin}, line {rows.line_num}: {error}.") from None
+
+
+def _split_by_numpy(lines: list[str], delimiter: str) -> tuple[list[str], Codes]:
+    codes, split_at = new_codes(), None if delimiter == " " else delimiter
+    cells = np.loadtxt(lines, np.int32, None, split_at, codes.__getitem__, ndmin=2, encoding=None)
+    return list(codes), cells
+
+
+def _split_by_arrow(lines: list[str], delimiter: str) -> tuple[list[str], Codes]:
+    import pyarrow as pa
+    from pyarrow import compute
+
+    rows = compute.split_pattern(pa.array(lines, pa.large_string()), delimiter)
+    if len(rows.value_lengths().unique()) > 1:
+        raise ValueError
+    encoded = rows.values.dictionary_encode()
+    cells = encoded.indices.to_numpy().reshape(len(lines), -1) + 1
+    return ["", *encoded.dictionary.to_pylist()], cells
 
 
 def _quoted(

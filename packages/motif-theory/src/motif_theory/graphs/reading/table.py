@@ -78,7 +78,7 @@ class Table:
     def renamed(self, rename: Callable[[str], str]) -> Table:
         """The table with every name changed. Names that become equal are one."""
         names, codes = list(map(rename, self.names)), new_codes()
-        if names == self.names:
+        if names == self.names and names.count("") == 1:
             return self
         new = np.fromiter(map(codes.__getitem__, names), np.int32)
         return replace(self, names=list(codes), cells=new[self.cells])

@@ -6,7 +6,7 @@ gives. Where those would take too much time or memory, ``hubs`` are split first.
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -32,7 +32,7 @@ _ALL_PAIRS = 2**20  # a graph with no more pairs of relations than this may have
 
 
 def most_pairs(graph: Graph) -> int:
-    """The cap on the hyperedges of ``h2h``, on those of ``para``, and on the corners of triangles."""
+    """The cap on the hyperedges of ``h2h``, of ``para``, and on the corners of triangles."""
     count = len(graph.relations)
     if count**2 <= _ALL_PAIRS:
         return count**2

@@ -5,16 +5,31 @@ tie. Each of its other relations gets a copy of the entity to itself. Every fact
 here depends on names or on order.
 """
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motif_theory.graphs.graph import Graph
-from motif_theory.rows import Ints, row_keys
+from motif_theory.rows import Ints, row_keys, run_starts, sorted_rows
 
 
-class Facts(NamedTuple):
+class Rows(NamedTuple):
+    """Relations that occur together, ascending, each with a number of facts."""
+
+    starts: Ints
+    relations: NDArray[np.int32]
+    sizes: NDArray[np.int32]
+
+    def steps(self) -> float:
+        """About how many pairs of relations they have."""
+        return float(np.square(np.diff(self.starts), dtype=np.float64).sum()) / 2
+
+
+@dataclass(frozen=True)
+class Facts:
     """Facts with inverses. The second half of the rows are the inverses of the first."""
 
     heads: Ints
@@ -24,6 +39,13 @@ class Facts(NamedTuple):
 
     def inverse(self, relations: Ints) -> Ints:
         return (relations + self.relation_count // 2) % max(self.relation_count, 1)
+
+    @cached_property
+    def by_head(self) -> Rows:
+        heads, relations = sorted_rows(self.heads, self.relations)
+        groups = run_starts(heads, relations)
+        members = relations[groups[:-1]].astype(np.int32), np.diff(groups).astype(np.int32)
+        return Rows(run_starts(heads[groups[:-1]]), *members)
 
 
 class Hubs:
@@ -43,14 +65,14 @@ class Hubs:
         (groups, places), facts = self._places, self._facts
         kept = places <= 2 ** (self.last_level - level) // 2
         heads = np.where(kept[groups], facts.heads, facts.entity_count + groups)
-        return facts._replace(heads=heads, entity_count=facts.entity_count + len(places))
+        return replace(facts, heads=heads, entity_count=facts.entity_count + len(places))
 
     @cached_property
     def _places(self) -> tuple[Ints, Ints]:
         """Each fact's group of one head and one relation. For each group, how many of its entity's
         relations have as many facts in the graph as its own, or more.
         """
-        heads, relations, *_ = self._facts
+        heads, relations = self._facts.heads, self._facts.relations
         rarity = len(heads) - np.bincount(relations)[relations]
         _, firsts, groups = np.unique(
             row_keys([heads, rarity, relations]), return_index=True, return_inverse=True

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from motif_theory.compiling import interruptibly, kernel
 from motif_theory.key_table import KeyTable, is_full, known_number, number_keys, number_of
-from motif_theory.lifting.counting.hubs import Facts
+from motif_theory.lifting.counting.hubs import Facts, Rows
 from motif_theory.rows import Ints, run_starts, sorted_rows
 
 
@@ -22,7 +21,7 @@ class PairCounts(NamedTuple):
 
 def count_paths(facts: Facts, most: int, most_steps: int) -> PairCounts | None:
     """Those of ``h2h``, or None if there are more than ``most``, or they take more steps."""
-    rows = _by_head(facts)
+    rows = facts.by_head
     return _count(rows, facts.relation_count, most) if rows.steps() <= most_steps else None
 
 
@@ -31,13 +30,13 @@ def count_parallels(facts: Facts, most: int, most_steps: int) -> PairCounts | No
     tails = np.roll(facts.heads, len(facts.heads) // 2)
     heads, tails, relations = sorted_rows(facts.heads, tails, facts.relations)
     ones = np.ones(len(relations), np.int32)
-    rows = _Rows(run_starts(heads, tails), relations.astype(np.int32), ones)
+    rows = Rows(run_starts(heads, tails), relations.astype(np.int32), ones)
     return _count(rows, facts.relation_count, most) if rows.steps() <= most_steps else None
 
 
 def path_support(facts: Facts, keys: Ints, most: int, most_steps: int) -> Ints | None:
     """The matches of ``h2h`` for each key, or None if over ``most`` are distinct, or as above."""
-    rows, table = _by_head(facts), KeyTable.of(facts.relation_count**2, min(most, len(keys)))
+    rows, table = facts.by_head, KeyTable.of(facts.relation_count**2, min(most, len(keys)))
     numbers = number_keys(table, keys)
     if table.size[0] > most or rows.steps() > most_steps:
         return None
@@ -46,25 +45,7 @@ def path_support(facts: Facts, keys: Ints, most: int, most_steps: int) -> Ints |
     return np.asarray(support[numbers])
 
 
-class _Rows(NamedTuple):
-    """Relations that occur together, ascending, each with a number of facts."""
-
-    starts: Ints
-    relations: NDArray[np.int32]
-    sizes: NDArray[np.int32]
-
-    def steps(self) -> float:
-        return float(np.square(np.diff(self.starts), dtype=np.float64).sum()) / 2
-
-
-def _by_head(facts: Facts) -> _Rows:
-    heads, relations = sorted_rows(facts.heads, facts.relations)
-    groups = run_starts(heads, relations)
-    members = relations[groups[:-1]].astype(np.int32), np.diff(groups).astype(np.int32)
-    return _Rows(run_starts(heads[groups[:-1]]), *members)
-
-
-def _count(rows: _Rows, relation_count: int, most: int) -> PairCounts | None:
+def _count(rows: Rows, relation_count: int, most: int) -> PairCounts | None:
     table = KeyTable.of(relation_count**2, min(most, int(2 * rows.steps())))
     counts = np.zeros((len(table.keys), 3), np.int64)
     interruptibly(_count_together, rows, relation_count, table, counts)
@@ -79,7 +60,7 @@ def _count(rows: _Rows, relation_count: int, most: int) -> PairCounts | None:
 
 
 @kernel
-def _count_together(rows: _Rows, relation_count: int, table: KeyTable, counts: Ints) -> None:
+def _count_together(rows: Rows, relation_count: int, table: KeyTable, counts: Ints) -> None:
     """Count each two relations of a row, the lower first. Stops when the table is full."""
     starts, relations, sizes = rows
     for row in range(len(starts) - 1):
@@ -94,7 +75,7 @@ def _count_together(rows: _Rows, relation_count: int, table: KeyTable, counts: I
 
 
 @kernel
-def _count_listed(rows: _Rows, relation_count: int, table: KeyTable, support: Ints) -> None:
+def _count_listed(rows: Rows, relation_count: int, table: KeyTable, support: Ints) -> None:
     starts, relations, sizes = rows
     for row in range(len(starts) - 1):
         members = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))

@@ -37,13 +37,11 @@ def count_triangles(facts: Facts, most: int, most_steps: int) -> tuple[Ints, Int
 
     Both measures of the steps are the same however ties of degree are broken.
     """
-    sides, listing_steps = _sides(facts)
+    sides, listing_steps, bound = _sides(facts)
     count = max(facts.relation_count, 1)
     if listing_steps > 2 * most_steps:
         return None
-    if np.diff(sides.starts).max(initial=0) ** 2.0 * listing_steps > most_steps and (
-        interruptibly(_steps, sides, most_steps) > most_steps
-    ):
+    if bound > most_steps and interruptibly(_steps, sides, most_steps) > most_steps:
         return None
     table, wedges = KeyTable.of(count**3, most), KeyTable.of(count**2, most)
     by_key = count**3 <= min(_MOST_BY_KEY, 64 * listing_steps)  # then the table is not needed
@@ -62,10 +60,12 @@ def count_triangles(facts: Facts, most: int, most_steps: int) -> tuple[Ints, Int
     return tuples, support[: len(keys)] // 6
 
 
-def _sides(facts: Facts) -> tuple[_Sides, int]:
-    """With the sum, over the sides, of the fewer neighbours that either end has."""
+def _sides(facts: Facts) -> tuple[_Sides, int, float]:
+    """With the sum, over the sides, of the fewer neighbours that either end has, and a bound on
+    ``_steps`` that follows from those.
+    """
     count = facts.entity_count
-    number = np.empty(count, np.int32)
+    number = np.empty(count, np.int64)
     number[np.argsort(np.bincount(facts.heads, minlength=count))] = np.arange(count)
     heads = number[facts.heads]
     tails = np.roll(heads, len(heads) // 2)
@@ -75,9 +75,9 @@ def _sides(facts: Facts) -> tuple[_Sides, int]:
     upper, lower = heads[starts[:-1]], tails[starts[:-1]]
     neighbours = np.bincount(upper, minlength=count) + np.bincount(lower, minlength=count)
     columns = np.searchsorted(upper, np.arange(count + 1)), lower, starts, relations
-    of_entity, lower, starts, relations = (column.astype(np.uint32) for column in columns)
-    sides = _Sides(of_entity, lower, starts, relations, facts.relation_count)
-    return sides, int(np.minimum(neighbours[upper], neighbours[lower]).sum())
+    sides = _Sides._make([*(column.astype(np.uint32) for column in columns), facts.relation_count])
+    fewer = np.minimum(neighbours[upper], neighbours[lower])
+    return sides, int(fewer.sum()), float((np.diff(starts) ** 2.0 * fewer).sum())
 
 
 @helper
