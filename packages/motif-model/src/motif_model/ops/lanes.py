@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LOOKAHEAD = 12  # how many entries before its use a row is prefetched
+CACHED_ELEMENTS = 2**17  # an operand up to this size needs no prefetching
 LINE = 16  # the lanes of a cache line
 
 Count = tuple[int, ...]  # its length, which is part of its type, counts lines

@@ -18,6 +18,8 @@ from motif_theory.rules.index import (
 )
 from motif_theory.rules.kind import ONE, Firings, RuleKind
 
+_KEPT_VOTES = 2**23
+
 
 class SimilarHeads(RuleKind, name="similar-heads"):
     """The rule with constants ``q(x,v) ← a(x,c)``, for each fact ``a(u,c)`` of the source u."""
@@ -42,7 +44,7 @@ def _poll_peers(
     """
     count = len(index.groups) - 1
     hits, is_own = np.zeros(count, np.uint32), np.zeros(count, np.uint8)
-    room = 2 * count + len(index.tails)
+    room = 2 * count + min(_KEPT_VOTES, len(index.relations) * count)
     answers, votes = np.empty(room, np.uint32), np.empty(room, np.uint32)
     round_, used = 0, 0
     for item, source in enumerate(sources):

@@ -12,6 +12,7 @@ import numpy as np
 
 from motif_model.ops.dense import BLOCK, Shape, activated, add_product, aligned_empty
 from motif_model.ops.lanes import (
+    CACHED_ELEMENTS,
     LINE,
     LOOKAHEAD,
     load,
@@ -88,6 +89,39 @@ def _decode(net: Network, blocks: Floats, entities: Rows, logits: Floats) -> Non
         logits[entities[i]] = total(sums) + np.float32(net.output_bias)
 
 
+@helper
+def _received(net: Network, graph: Adjacency, entity: int, weights: Floats, states: Floats) -> Any:
+    """The sum of an entity's messages."""
+    row, width = net.shape.row, LINE * len(net.shape.row)
+    relations, senders, sums = graph.relations, graph.senders, splat(0.0, row)
+    at, stop = np.uint64(graph.pointers[entity]), np.uint64(graph.pointers[entity + 1])
+    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
+    if net.additive:
+        for entry in range(at, stop):
+            sent = load(states, senders[entry] * width, row)
+            sums += load(weights, relations[entry] * width, row) + sent
+        return sums
+    if states.size > CACHED_ELEMENTS:
+        last = np.uint64(len(senders) - 1)
+        for entry in range(at, stop):
+            _prefetch_row(states, senders[min(entry + np.uint64(LOOKAHEAD), last)], width)
+            sent = load(states, senders[entry] * width, row)
+            sums = multiply_add(load(weights, relations[entry] * width, row), sent, sums)
+        return sums
+    while at < stop:  # a small, dense graph has long runs of one relation, which share a product
+        weight, sent = (
+            load(weights, relations[at] * width, row),
+            load(states, senders[at] * width, row),
+        )
+        if at + three < stop and relations[at + three] == relations[at]:
+            sent += load(states, senders[at + one] * width, row)
+            third = load(states, senders[at + two] * width, row)
+            sent += third + load(states, senders[at + three] * width, row)
+            at += three
+        sums, at = multiply_add(weight, sent, sums), at + one
+    return sums
+
+
 @kernel
 def _advance(
     net: Network,
@@ -105,19 +139,14 @@ def _advance(
     states, out, linear_outputs = tables
     row, width = net.shape.row, LINE * len(net.shape.row)
     inputs, mixed, weights = blocks[0], blocks[1], net.relation_weights[layer]
-    final, last_entry = layer == len(net.matrices) - 1, np.uint64(len(graph.senders) - 1)
+    final = layer == len(net.matrices) - 1
     for first in range(0, len(entities), BLOCK):
         block = entities[first : first + BLOCK]
         for i in range(len(block)):
             entity = block[i]
-            sums = load(net.start, 0, row) if entity == source else splat(0.0, row)
-            start, stop = np.uint64(graph.pointers[entity]), np.uint64(graph.pointers[entity + 1])
-            for entry in range(start, stop):
-                coming = graph.senders[min(entry + np.uint64(LOOKAHEAD), last_entry)]
-                _prefetch_row(states, coming, width)
-                weight = load(weights, graph.relations[entry] * width, row)
-                sent = load(states, graph.senders[entry] * width, row)
-                sums = sums + (weight + sent) if net.additive else multiply_add(weight, sent, sums)
+            sums = _received(net, graph, entity, weights, states)
+            if entity == source:
+                sums += load(net.start, 0, row)
             store(inputs, 2 * i * width, load(states, entity * width, row))
             store(inputs, (2 * i + 1) * width, sums)
             store(mixed, i * width, load(net.biases, layer * width, row))

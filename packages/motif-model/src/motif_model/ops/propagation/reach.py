@@ -15,7 +15,7 @@ from motif_theory.rows import Ints
 
 
 class Adjacency(NamedTuple):
-    """A graph's messages by receiver, and again by sender."""
+    """A graph's messages by receiver and within that by relation, and again by sender."""
 
     pointers: Ints
     relations: Rows

@@ -5,12 +5,19 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from motif_model.ops.lanes import LINE, LOOKAHEAD, load, multiply_add, prefetch, splat, store
+from motif_model.ops.lanes import (
+    CACHED_ELEMENTS,
+    LINE,
+    LOOKAHEAD,
+    load,
+    multiply_add,
+    prefetch,
+    splat,
+    store,
+)
 from motif_model.ops.threads import Floats, Rows, in_parallel, row_shares, threads_for
 from motif_theory.compiling import helper, kernel
 from motif_theory.rows import Ints
-
-_CACHED_ELEMENTS = 2**17  # an operand up to this size needs no prefetching
 
 
 def fill_product(
@@ -21,9 +28,9 @@ def fill_product(
     arrays = [tensor.detach().numpy() for tensor in (out, a, b, pointers, a_rows, b_rows)]
     threads = threads_for(len(out) * len(a_rows))
     parts = threads
-    if len(b) == 1 < len(out) and b.numel() > 8 * _CACHED_ELEMENTS:
+    if len(b) == 1 < len(out) and b.numel() > 8 * CACHED_ELEMENTS:
         # All items read the same large operand, so each part of it serves them all from the cache.
-        parts = max(threads, len(b_rows) * b.shape[2] // _CACHED_ELEMENTS * 2)
+        parts = max(threads, len(b_rows) * b.shape[2] // CACHED_ELEMENTS * 2)
     in_parallel(lambda rows: _product(*arrays, rows), row_shares(arrays[3], parts, 4), threads)
 
 
@@ -40,7 +47,7 @@ def _column_sweep(lanes: int) -> Any:
     def sweep(out: Floats, a: Floats, b: Floats, index: Any, rows: Any, column: int) -> int:
         """Fill the rows, ``lanes`` columns at a time. Returns the first column that is left."""
         pointers, a_rows, b_rows = index
-        width, large = out.shape[1], b.size > _CACHED_ELEMENTS
+        width, large = out.shape[1], b.size > CACHED_ELEMENTS
         last = np.uint64(len(b_rows) - 1)
         while column + lanes <= width:
             for row in range(rows[0], rows[1]):
@@ -78,7 +85,7 @@ def _column_scatter(lanes: int) -> Any:
             for row in range(len(a)):
                 factor = load(a, row * width + column, lanes)
                 for entry in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
-                    if large.size > _CACHED_ELEMENTS:
+                    if large.size > CACHED_ELEMENTS:
                         coming = rows_ahead[min(entry + np.uint64(LOOKAHEAD), last)] * width
                         for line in range(0, lanes, LINE):
                             prefetch(large, coming + column + line)
