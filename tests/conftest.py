@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Idle threads of PyTorch would spin on the cores that the other workers need.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 SHARED = Path(os.environ.get("MOTIF_SHARED") or Path(__file__).parents[2] / "shared").resolve()
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}

@@ -39,13 +39,6 @@ def batch_size(model: MotifModel, elements_each: int) -> int:
     return max(1, room // max(1, elements_each * model.dtype.itemsize))
 
 
-def relations_at_once(model: MotifModel, rows_each: int) -> int:
-    """More than fit the cache, since the relation encoder has work that all of them share."""
-    return batch_size(
-        model, rows_each * model.config.width // (8 if model.device.type == "cpu" else 1)
-    )
-
-
 class ModuleScorer:
     """Calls the model, whatever it is made of, on any device."""
 
@@ -58,7 +51,7 @@ class ModuleScorer:
         width = self.model.config.width
         size, most = (
             batch_size(self.model, entity_rows * width),
-            relations_at_once(self.model, relation_rows),
+            batch_size(self.model, relation_rows * width),
         )
         runs, first = np.cumsum(np.diff(queries[:, 1], prepend=-1) != 0), 0
         while first < len(queries):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from motif_model.models.model import MotifModel
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
-from motif_model.tasks.scorers import ModuleScorer, relations_at_once, scorer_for
+from motif_model.tasks.scorers import ModuleScorer, batch_size, scorer_for
 from motif_theory import Graph, InputError
 from motif_theory.output.progress import stage
 from motif_theory.rows import Ints, row_keys, spans
@@ -114,7 +114,7 @@ def score_queries(
                 progress(sum(batch_sizes), len(queries))
 
     threads = task_threads(model, graph)
-    most = relations_at_once(model, relation_rows) if model.config.inverses else 1
+    most = batch_size(model, relation_rows * model.config.width) if model.config.inverses else 1
     with evaluating(model):
         in_parallel(answer, _tasks(queries, threads, most), threads)
 

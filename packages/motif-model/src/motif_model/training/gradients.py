@@ -57,6 +57,8 @@ class Gradients:
         self.model, self.settings, self.processes = model, settings, processes
         self.replica, self.is_stock = None, is_stock(model)
         self.part_elements = _CPU_PART_ELEMENTS
+        if model.config.degrees and settings.loss == "adversarial":
+            self.part_elements *= 8  # most rows are then a background, which a part's items share
         if model.device.type != "cpu":
             kept = _KEPT_FOR_A_LAYER * model.config.entity_layers * model.dtype.itemsize
             self.part_elements = min(_GPU_PART_ELEMENTS, free_bytes(model.device) // kept + 1)

@@ -15,9 +15,10 @@ from motif_theory.lifting.counting import most_pairs
 from motif_theory.lifting.hypergraph import too_large
 from motif_theory.motifs.sets import MotifSet
 from motif_theory.output.progress import stage
-from motif_theory.rows import Ints, sorted_rows, spans
+from motif_theory.rows import Ints, sorted_rows, sorting_order, spans
 
 MAX_PAIR_BYTES = 2**31
+_MOST_IN_FLOAT64 = 250_000  # more pairs are kept in float32, for half the memory
 
 Doubles = NDArray[np.float64]
 
@@ -27,15 +28,15 @@ class RelationPairs(NamedTuple):
 
     Each motif and each two of its positions have their columns. ``described`` has the total support
     and the highest confidences, and ``with_itself`` the same for each relation with itself.
-    ``shares`` has the sums of confidences, as shares of all that the receiver has. ``messages`` are
-    (receiver, row, sender).
+    ``shares`` has the sums of confidences, as shares of all that the receiver has. Its rows are in
+    the order of ``messages``, which are (receiver, row, sender).
     """
 
     starts: Ints
     receivers: Ints
     described: Floats
     with_itself: Floats
-    shares: Doubles
+    shares: np.ndarray
     messages: SparseIndex
 
     def with_each(self, senders: Ints) -> Floats:
@@ -65,22 +66,27 @@ def relation_pairs(graph: PreparedGraph, motifs: MotifSet) -> RelationPairs:
         if table.size[0] > most:
             raise too_large(edges.motif, f"it has more than {most:,} pairs of relations")
     keys, numbers = sorted_rows(table.found(), np.arange(table.size[0]))
-    row_of = np.empty_like(numbers)
-    row_of[numbers] = np.arange(len(keys))
+    senders, receivers = np.divmod(keys, max(count, 1))
+    by_receiver = sorting_order(receivers, senders)
+    row_of = np.empty((len(keys), 2), np.int64)  # in described, and in shares
+    row_of[numbers, 0] = row_of[numbers[by_receiver], 1] = np.arange(len(keys))
 
     described = np.zeros((len(keys), described_size), np.float32)
-    shares, columns = np.zeros((len(keys), shared_size)), (1, 0)
+    precision = np.float64 if len(keys) <= _MOST_IN_FLOAT64 else np.float32
+    shares, columns = np.zeros((len(keys), shared_size), precision), (1, 0)
     described[:, 0] = 1
     for edges, role in parts:
         assert edges.weights
         pairs = edges.tuples(), role, count, table, row_of
         _sum_up(*pairs, *edges.weights, described, shares, columns)
         columns = columns[0] + 1 + edges.motif.arity, columns[1] + edges.motif.arity
-    senders, receivers = np.divmod(keys, max(count, 1))
-    shares /= np.bincount(receivers, shares.sum(axis=1))[receivers, None]
+    owners = receivers[by_receiver]
+    shares /= np.bincount(owners, shares.sum(axis=1)).astype(precision)[owners, None]
     with_itself = np.zeros((count, described_size), np.float32)
     with_itself[senders[senders == receivers]] = described[senders == receivers]
-    index = SparseIndex(receivers, np.arange(len(keys)), senders, (count, len(keys), count))
+    index = SparseIndex(
+        owners, np.arange(len(keys)), senders[by_receiver], (count, len(keys), count)
+    )
     starts = np.searchsorted(senders, np.arange(count + 1))
     return RelationPairs(starts, receivers, described, with_itself, shares, index)
 
@@ -120,9 +126,10 @@ def _sum_up(
         for k in range(arity):
             sums[pair, 1 + k] = max(sums[pair, 1 + k], confidences[edge, k])
             sums[pair, 1 + arity + k] += confidences[edge, k]
-    for pair, row in enumerate(row_of):
+    for pair in range(len(row_of)):
         if sums[pair, 0]:
+            row = row_of[pair, 0]
             described[row, columns[0]] = np.log1p(sums[pair, 0]) / 4
             for k in range(arity):
                 described[row, columns[0] + 1 + k] = np.sqrt(sums[pair, 1 + k])
-                shares[row, columns[1] + k] = sums[pair, 1 + arity + k]
+                shares[row_of[pair, 1], columns[1] + k] = sums[pair, 1 + arity + k]

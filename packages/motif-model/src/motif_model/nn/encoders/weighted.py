@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from threading import Lock
+
 import torch
 from torch import Tensor, nn
 
@@ -57,13 +60,28 @@ class WeightedEncoder(RelationEncoder, name="weighted"):
             self.with_query(with_query) + as_receiver + as_query.index_select(0, queries)[:, None]
         )
         states = start + self.first(torch.relu_(hidden))
-        for vectors, update in zip(self.pair_vectors, self.updates, strict=True):
-            states = update(states, sparse_product(index, (shares @ vectors)[None], states))
+        for weights, update in zip(self._pair_weights(graph, shares), self.updates, strict=True):
+            states = update(states, sparse_product(index, weights[None], states))
         encoded: Tensor = self.output(states)
         return encoded
 
     def prepare(self, graph: GraphLike) -> int:
         return 5 * self.prepared(graph).derived(relation_pairs, self.motifs).messages.sizes[0]
+
+    @eager
+    def _pair_weights(self, graph: PreparedGraph, shares: Tensor) -> Sequence[Tensor]:
+        """Each layer's vector for each pair. They are the same for all queries, so in inference on
+        the CPU the graph keeps them, for as long as the model's weights stay the same.
+        """
+        if torch.is_grad_enabled() or shares.device.type != "cpu":
+            return [shares @ vectors for vectors in self.pair_vectors]
+        key = self.pair_vectors.detach().flatten().view(torch.uint8).numpy().tobytes()
+        latest, lock = graph.derived(_latest_weights, self.motifs)
+        with lock:
+            if key not in latest:
+                latest.clear()
+                latest[key] = [shares @ vectors for vectors in self.pair_vectors]
+            return latest[key]
 
     @eager
     def _inputs(
@@ -88,3 +106,9 @@ def _constants(
         torch.from_numpy(x).to(dtype).to(device) for x in (pairs.with_itself, pairs.shares)
     )
     return own, shares
+
+
+def _latest_weights(
+    graph: PreparedGraph, motifs: MotifSet
+) -> tuple[dict[bytes, list[Tensor]], Lock]:
+    return {}, Lock()

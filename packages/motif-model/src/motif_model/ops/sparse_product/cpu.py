@@ -23,15 +23,18 @@ from motif_theory.rows import Ints
 def fill_product(
     out: Tensor, a: Tensor, b: Tensor, pointers: Tensor, a_rows: Tensor, b_rows: Tensor
 ) -> None:
-    if b.shape[1] < a.shape[1]:  # the kernel expects the smaller operand first
+    if b.shape[1] < a.shape[1]:  # the kernel prefetches the second operand
+        a, b, a_rows, b_rows = b, a, b_rows, a_rows
+    parts = threads = threads_for(len(out) * len(a_rows))
+    ahead = b[0].numel() > CACHED_ELEMENTS
+    if len(b) == 1 < len(out) and b.numel() > 8 * CACHED_ELEMENTS:
+        # All items read one large operand. Each part of it serves them all from the cache, and then
+        # it is their own rows that have to be fetched.
+        parts = max(threads, len(b_rows) * b.shape[2] // CACHED_ELEMENTS)
         a, b, a_rows, b_rows = b, a, b_rows, a_rows
     arrays = [tensor.detach().numpy() for tensor in (out, a, b, pointers, a_rows, b_rows)]
-    threads = threads_for(len(out) * len(a_rows))
-    parts = threads
-    if len(b) == 1 < len(out) and b.numel() > 8 * CACHED_ELEMENTS:
-        # All items read the same large operand, so each part of it serves them all from the cache.
-        parts = max(threads, len(b_rows) * b.shape[2] // CACHED_ELEMENTS * 2)
-    in_parallel(lambda rows: _product(*arrays, rows), row_shares(arrays[3], parts, 4), threads)
+    shares = row_shares(arrays[3], parts, 4)
+    in_parallel(lambda rows: _product(*arrays, rows, ahead), shares, threads)
 
 
 def scatter_product(
@@ -46,8 +49,7 @@ def _column_sweep(lanes: int) -> Any:
     @helper
     def sweep(out: Floats, a: Floats, b: Floats, index: Any, rows: Any, column: int) -> int:
         """Fill the rows, ``lanes`` columns at a time. Returns the first column that is left."""
-        pointers, a_rows, b_rows = index
-        width, large = out.shape[1], b.size > CACHED_ELEMENTS
+        (pointers, a_rows, b_rows, ahead), width = index, out.shape[1]
         last = np.uint64(len(b_rows) - 1)
         while column + lanes <= width:
             for row in range(rows[0], rows[1]):
@@ -59,7 +61,7 @@ def _column_sweep(lanes: int) -> Any:
                     sums = sums * load(a, column, lanes)
                 else:
                     for entry in entries:
-                        if large:
+                        if ahead:
                             coming = (
                                 b_rows[min(entry + np.uint64(LOOKAHEAD), last)] * width + column
                             )
@@ -111,8 +113,9 @@ def _product(
     a_rows: Rows,
     b_rows: Rows,
     rows: tuple[int, int],
+    ahead: bool,
 ) -> None:
-    index = pointers, a_rows, b_rows
+    index = pointers, a_rows, b_rows, ahead
     for item in range(len(out)):
         operands = out[item], a[item % len(a)], b[item % len(b)]
         column = _sweep_64(*operands, index, rows, np.int64(0))
