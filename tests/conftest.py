@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 SHARED = Path(os.environ.get("MOTIF_SHARED") or Path(__file__).parents[2] / "shared").resolve()
+collect_ignore = ["emulated_device.py"]  # importing it changes PyTorch
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
@@ -57,3 +58,9 @@ def python():
         return done.stdout
 
     return python
+
+
+def pytest_terminal_summary(terminalreporter):
+    for report in terminalreporter.getreports(""):  # those of teardowns, from every worker
+        if sides := dict(getattr(report, "user_properties", ())).get("sides"):
+            terminalreporter.line(f"{report.head_line}\n    {sides}")

@@ -3,8 +3,6 @@ from collections import Counter
 import pytest
 import torch
 
-_tallies = {}
-
 
 @pytest.fixture(autouse=True)
 def one_thread():
@@ -16,14 +14,7 @@ def one_thread():
 
 
 @pytest.fixture
-def tally(request):
+def tally(record_property):
     """Counts how often each side of a property was exercised. The counts end the test report."""
-    return _tallies.setdefault(request.node.name, Counter())
-
-
-def pytest_terminal_summary(terminalreporter):
-    if _tallies:
-        terminalreporter.section("sides of each property")
-    for name, counts in _tallies.items():
-        sides = ", ".join(f"{side}: {count:,}" for side, count in sorted(counts.items()))
-        terminalreporter.line(f"{name}\n    {sides}")
+    yield (counts := Counter())
+    record_property("sides", ", ".join(f"{side}: {n:,}" for side, n in sorted(counts.items())))
