@@ -85,6 +85,18 @@ def test_a_resumed_training_equals_an_unbroken_one(model, loss):
     assert whole.model.device.type == DEVICE
 
 
+@on_a_device
+def test_a_module_of_a_user_gets_its_ids_on_the_device(tmp_path):
+    model, places = mm.load_model(device=DEVICE), set()
+    for module in model, model.relation_encoder, model.entity_encoder:
+        module.register_forward_pre_hook(
+            lambda _, inputs: places.update(x.device.type for x in inputs if torch.is_tensor(x))
+        )
+    with pytest.warns(UserWarning, match="hooks"):
+        mm.train(FAMILY, tmp_path, init=model, steps=1, device=DEVICE)
+    assert places == {DEVICE}
+
+
 @counted
 def test_running_out_of_memory_halves_the_parts(monkeypatch, tmp_path):
     model, graph = mm.load_model(device=DEVICE), read_graph(FAMILY)

@@ -118,6 +118,7 @@ def test_json_as_pandas_writes_it(tmp_path, orient):
         FRAME.assign(notes=[[1], {}, None]).to_json(orient="records", lines=True),
         "\n".join(map(json.dumps, FACTS)),
         json.dumps(FACTS),
+        json.dumps({"data": {"triples": FACTS}}),
         json.dumps({"entities": [{"id": 1}], "triples": FACTS}, indent=1),
     ],
 )

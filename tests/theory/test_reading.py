@@ -47,6 +47,11 @@ def test_a_large_file_is_split_in_the_same_way(read, monkeypatch, change):
         read(CLEAN + "x\t\tz\n")
 
 
+def test_a_markdown_table(read):
+    rows = [("head", "relation", "tail"), ("---", ":--", "--:"), *FACTS]
+    assert read("".join(f"| {' | '.join(row)} |\n" for row in rows)) == FACTS
+
+
 def test_gzip(read):
     assert read(gzip.compress(CLEAN.encode()), "facts.tsv.gz") == FACTS
 
@@ -89,6 +94,8 @@ def test_a_repeat_is_one_fact_but_two_targets(read, tmp_path):
         ("drug,disease,relation\na,b,r\n", "which column is the head"),
         ("head relation tail\n1 a r b\n", "line 2: found 4 cells .*the header has 3"),
         ('a,r,b\n"two\nlines",r,b\nx,y\n', "line 4: found 2 cells"),
+        ("(a, r, b)\n(b, r, c)\n", "line 1: .* is in brackets"),
+        ("drug,interaction,target\nx,treats,y\nz,treats,w\n", "could be a header"),
         (b"PK\x03\x04\x14\x00", "a zip archive"),
         (gzip.compress(CLEAN.encode()), "packed with gzip"),
         ("<!DOCTYPE html>\n<html>", "a web page"),

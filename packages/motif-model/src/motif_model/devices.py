@@ -9,6 +9,7 @@ import torch
 from motif_model.ops.sparse_product import sparse_product
 from motif_model.ops.sparse_product.index import SparseIndex
 from motif_theory import InputError
+from motif_theory.output.progress import clear_line
 
 _UNKNOWN_BYTES = 2**32  # for a device that does not say
 
@@ -46,6 +47,7 @@ def _default_device() -> torch.device:
     try:
         return choose_device("cuda" if torch.cuda.is_available() else "cpu")
     except InputError as error:
+        clear_line()
         print(f"Note: using the CPU. {error}", file=sys.stderr)
         return torch.device("cpu")
 

@@ -86,7 +86,7 @@ def missing(
     if found.asked < found.possible:
         note(
             f"Note: asked the {found.asked:,} most promising of {found.possible:,} queries "
-            f"({100 * found.asked / found.possible:.2g}%). --max-queries asks more."
+            f"({found.asked / found.possible:.1%}). --max-queries asks more."
         )
     _print_links([link._asdict() for link in found], as_json, as_csv)
 

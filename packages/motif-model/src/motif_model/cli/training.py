@@ -12,7 +12,7 @@ from motif_theory import motif_set
 from motif_theory.cli.common import JsonFlag, given, print_json, reads_facts
 from motif_theory.errors import counted
 from motif_theory.graphs.reading import ReadKeywords
-from motif_theory.output.progress import is_first_process, stage
+from motif_theory.output.progress import clear_line, is_first_process, stage
 from motif_theory.text import printable
 
 if TYPE_CHECKING:
@@ -134,6 +134,7 @@ def train(
 
 
 def _print_sizes(splits: "tuple[SplitSizes, ...]") -> None:
+    clear_line()
     for name, training, validation, in_reverse in splits:
         seen = f", of which the graph holds {in_reverse:,} in reverse" * bool(in_reverse)
         line = f"{name}: {counted(training, 'fact')} to train on, {validation:,} to validate{seen}."

@@ -9,6 +9,7 @@ from typing import Any
 from torch import nn
 
 from motif_model.models.model import MotifModel
+from motif_model.nn.rule_head import RuleHead
 from motif_theory import InputError
 
 _SCALAR = bool | int | float | str | None
@@ -70,6 +71,7 @@ def _structure(module: nn.Module) -> dict[str, Any]:
         **{name: tensor.shape for name, tensor in tensors},
         **dict.fromkeys(name for name, _ in module.named_children()),
         "motifs": str(others.get("motifs")),
+        "kinds": list(map(type, module.kinds)) if isinstance(module, RuleHead) else None,
     }
 
 

@@ -12,7 +12,7 @@ from motif_model.models.config import ModelConfig, TrainingGraph
 from motif_model.nn.decoder import Decoder
 from motif_model.nn.encoders import RELATION_ENCODERS
 from motif_model.nn.entity import EntityEncoder, query_states
-from motif_model.nn.layers import Features, as_ids
+from motif_model.nn.layers import Features, as_ids, ids_for
 from motif_model.nn.rule_head import RuleHead
 from motif_model.nn.stock import stock
 from motif_model.ops.eager import eager
@@ -94,7 +94,9 @@ class MotifModel(nn.Module):
         """
         graph, distinct, groups = self._grouped(graph, queries)
         relation_states = self.relation_states(graph, distinct)
-        states = self.entity_encoder(graph, relation_states, sources, queries, candidates, groups)
+        encoder, device = self.entity_encoder, relation_states.device
+        ids = (ids_for(encoder, x, device) for x in (sources, queries, candidates, groups))
+        states = encoder(graph, relation_states, *ids)
         asked = query_states(relation_states, groups, torch.as_tensor(queries))
         logits: Tensor = self.decoder(states, asked)
         if self.evidence:
@@ -103,7 +105,8 @@ class MotifModel(nn.Module):
 
     def relation_states(self, graph: Graph, queries: Tensor) -> Tensor:
         """The states of all relations given each query, ``(queries, relations, width)``."""
-        states: Tensor = self.relation_encoder(graph, self._conditions(graph, queries))
+        conditions = ids_for(self.relation_encoder, self._conditions(graph, queries), self.device)
+        states: Tensor = self.relation_encoder(graph, conditions)
         if self.relation_features:
             states = self.relation_features(states, self.seen(graph).relation_features)
         return states

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -135,3 +136,9 @@ def marked(rows: Tensor, values: Tensor, size: int) -> Tensor:
 def to_device(tensor: Tensor, device: torch.device) -> Tensor:
     """Copy from the CPU without waiting for the device's earlier work."""
     return tensor.to(device, non_blocking=device.type != "mps")  # mps would read it too late
+
+
+@eager
+def ids_for(module: nn.Module, ids: Any, device: torch.device) -> Any:
+    """Our modules take ids on the CPU. Those of a user get them on the model's device."""
+    return ids if ids is None or is_stock_itself(module) else torch.as_tensor(ids).to(device)

@@ -5,6 +5,7 @@ with ``@stock``, and never for a subclass, a replaced method or a module with a 
 """
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from torch import nn
@@ -13,6 +14,7 @@ from torch.nn.modules import module as torch_module
 Class = TypeVar("Class", bound=type[nn.Module])
 
 _HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
+_own_hooks, _global_hooks = attrgetter(*_HOOKS), attrgetter(*(f"_global{h}" for h in _HOOKS))
 _methods: dict[type, dict[str, Callable[..., Any]]] = {}
 
 
@@ -25,22 +27,23 @@ def stock(cls: Class) -> Class:
 
 
 def has_hooks(module: nn.Module) -> bool:
-    return any(getattr(module, h) or getattr(torch_module, f"_global{h}") for h in _HOOKS)
+    return any(_own_hooks(module)) or any(_global_hooks(torch_module))
 
 
 def is_stock_itself(module: nn.Module) -> bool:
     """Whatever its submodules are."""
-    methods, own = _methods.get(cls := type(module)), vars(module)
+    methods = _methods.get(cls := type(module))
     return (
         methods is not None
-        and all(name not in own and getattr(cls, name) is kept for name, kept in methods.items())
+        and vars(module).keys().isdisjoint(methods)
+        and [getattr(cls, name) for name in methods] == [*methods.values()]
         and not has_hooks(module)
     )
 
 
 def is_stock(*modules: nn.Module) -> bool:
     """Whether these modules and all within them are as we wrote them."""
-    return all(is_stock_itself(part) for module in modules for part in module.modules())
+    return all(is_stock_itself(m) and is_stock(*m.children()) for m in modules)
 
 
 for _torch_class in nn.Linear, nn.LayerNorm, nn.ModuleList:

@@ -12,6 +12,7 @@ from torch import Tensor
 from motif_model.devices import free_bytes
 from motif_model.models.model import MotifModel
 from motif_model.nn.aggregations import Sum
+from motif_model.nn.layers import ids_for
 from motif_model.nn.messages import Add, Multiply
 from motif_model.nn.stock import is_stock, is_stock_itself
 from motif_model.ops.backends import choose_backend
@@ -56,8 +57,9 @@ class ModuleScorer:
         runs, first = np.cumsum(np.diff(queries[:, 1], prepend=-1) != 0), 0
         while first < len(queries):
             stop = min(first + size, int(np.searchsorted(runs, runs[first] + most)))
+            ids = ids_for(self.model, torch.tensor(queries[first:stop].T), self.model.device)
             try:
-                logits = self.model(self.graph, *torch.tensor(queries[first:stop].T))
+                logits = self.model(self.graph, *ids)
             except torch.OutOfMemoryError:
                 if not (size := (stop - first) // 2):
                     raise

@@ -14,7 +14,7 @@ from motif_model.models.model import MotifModel
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
 from motif_model.tasks.scorers import ModuleScorer, batch_size, scorer_for
-from motif_theory import Graph, InputError
+from motif_theory import Graph, InputError, LimitError
 from motif_theory.output.progress import stage
 from motif_theory.rows import Ints, row_keys, spans
 
@@ -92,7 +92,10 @@ def score_queries(
     """
     if not len(queries):
         return
-    relation_rows, _ = model.prepare(graph)
+    try:
+        relation_rows, _ = model.prepare(graph)
+    except LimitError as error:
+        raise LimitError(f"{error} The pretrained model takes any graph.") from None
     scorer, count = scorer_for(model, graph, len(queries), targets), len(graph.relations)
     batch_sizes: list[int] = []
 
@@ -113,7 +116,7 @@ def score_queries(
             if progress:
                 progress(sum(batch_sizes), len(queries))
 
-    threads = task_threads(model, graph)
+    threads = task_threads(model, graph) if len(queries) > 1 else 1
     most = batch_size(model, relation_rows * model.config.width) if model.config.inverses else 1
     with evaluating(model):
         in_parallel(answer, _tasks(queries, threads, most), threads)

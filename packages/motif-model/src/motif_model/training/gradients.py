@@ -12,7 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 from motif_model.devices import free_bytes
 from motif_model.distributed import Processes
 from motif_model.models.model import MotifModel
-from motif_model.nn.layers import dropout_seed, to_device
+from motif_model.nn.layers import dropout_seed, ids_for, to_device
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
 from motif_model.training.batches import Batch
@@ -87,7 +87,9 @@ class Gradients:
         return self.processes.total(torch.stack(losses).sum()).item()
 
     def _loss(self, batch: Batch, step: int, rows: Ints) -> Tensor:
-        sources, queries, candidates, is_negative = (torch.from_numpy(x[rows]) for x in batch[1:])
+        sources, queries, candidates, is_negative = (
+            ids_for(self.model, torch.from_numpy(x[rows]), self.model.device) for x in batch[1:]
+        )
         is_negative = to_device(is_negative, self.model.device)
         seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
         with dropout_seed(int(seed), self.model.device, everywhere=not self.is_stock):

@@ -19,6 +19,7 @@ from motif_theory.rows import Bits, Ints, row_keys
 MAX_TABLE_BYTES = 2**31
 MAX_STEPS = 2**33
 _TRIAL_SHARE = 256
+_BRIEF_STEPS = 200_000  # a join that ends within these is not worth a thread
 _FACTS_WORTH_SIFTING = 100_000
 
 _Fields = dict[int, tuple[int, int, int]]
@@ -214,6 +215,8 @@ def _run(arrays: _Arrays, row_bytes: int) -> tuple[Ints, Bits, Counts]:
     if arrays[0][-1] < _interpreted_steps_left and "numba" not in sys.modules:
         status, steps, keys, sets, counts = kernel.join_rows(*arrays, _interpreted_steps_left, rows)
         _interpreted_steps_left -= steps
+    if status == kernel.OUT_OF_STEPS and arrays[0][-1] < _BRIEF_STEPS // 10:
+        status, _, keys, sets, counts = kernel.compiled_join_rows()(*arrays, _BRIEF_STEPS, rows)
     if status == kernel.OUT_OF_STEPS:
         from motif_theory.compiling import interruptibly
 

@@ -73,6 +73,12 @@ def is_first_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
+def clear_line() -> None:
+    """Make room for a line of text. Any bar is drawn again below it."""
+    if display.enabled:
+        print("\r\x1b[2K", end="", file=sys.stderr, flush=True)
+
+
 @contextmanager
 def shown_in_a_terminal() -> Iterator[None]:
     display.enabled = sys.stderr.isatty() and is_first_process()

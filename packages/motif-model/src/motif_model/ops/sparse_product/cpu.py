@@ -26,7 +26,7 @@ def fill_product(
     if b.shape[1] < a.shape[1]:  # the kernel prefetches the second operand
         a, b, a_rows, b_rows = b, a, b_rows, a_rows
     parts = threads = threads_for(len(out) * len(a_rows))
-    ahead = b[0].numel() > CACHED_ELEMENTS
+    ahead = b.numel() // len(b) > CACHED_ELEMENTS
     if len(b) == 1 < len(out) and b.numel() > 8 * CACHED_ELEMENTS:
         # All items read one large operand. Each part of it serves them all from the cache, and then
         # it is their own rows that have to be fetched.

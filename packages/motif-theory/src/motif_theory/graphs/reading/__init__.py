@@ -98,7 +98,8 @@ def read_links(source: FactSource, graph: Graph, **options: Unpack[ReadKeywords]
     for choice in [given] + [ReadOptions()] * (given != ReadOptions()):
         try:
             table = opened(choice)
-            if table.is_rdf and {*read_table(table, choice).triples()} != {*graph.triples()}:
+            has_blanks = table.is_rdf and any(name.startswith("_:") for name in table.names)
+            if has_blanks and {*read_table(table, choice).triples()} != {*graph.triples()}:
                 table = own_blank_nodes(table)
             readings.append(_filled(source, table, read_table(table, choice, graph)))
         except InputError as error:

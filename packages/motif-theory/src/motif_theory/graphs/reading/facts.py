@@ -149,7 +149,14 @@ def _check_cells(body: Table, labels: list[str], columns: list[int], options: Re
         if not body.separator:
             advice += " pandas keeps names such as NA only with dtype=str, keep_default_na=False."
         raise body.fault(row, f"cell {column + 1}{label} is empty in {body.shown(row)}. {advice}")
-    if body.separator or options.columns is not None:
+    if options.columns is not None:
+        return
+    if body.separator:
+        firsts, lasts = (body.values(column, 20) for column in (min(columns), max(columns)))
+        if all(first.startswith(("(", "[")) and not {*")]"} & {*first} for first in firsts) and all(
+            last.endswith((")", "]")) for last in lasts
+        ):
+            raise body.fault(0, f"{body.shown(0)} is in brackets. Remove them, or save it as JSON.")
         return
     if (odd := np.array([name.startswith(NOT_TEXT) for name in body.names])[cells]).any():
         row, place = np.argwhere(odd)[0].tolist()

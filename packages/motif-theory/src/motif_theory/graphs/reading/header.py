@@ -9,6 +9,7 @@ from motif_theory.graphs.graph import Graph
 from motif_theory.graphs.reading.labels import (
     LOOSE,
     USUAL,
+    end_of,
     find_roles,
     has_column_word,
     words_of,
@@ -72,8 +73,9 @@ def _row_with(table: Table, top: range, names: list[str]) -> int:
 
 
 def rows_below(table: Table, row: int) -> Table:
-    """The rows below one, without its repeats, as files that were joined have them."""
-    body = table.take(slice(row + 1, None))
+    """The rows below one, without a line drawn under it, or its repeats in joined files."""
+    is_rule = row + 1 < len(table) and re.fullmatch("[-:=+]{6,}", "".join(table.row(row + 1)))
+    body = table.take(slice(row + 1 + bool(is_rule), None))
     same = body.cells[:, 0] == table.cells[row, 0]
     same[same] = (body.cells[same] == table.cells[row]).all(axis=1)
     return body.take(~same) if same.any() else body
@@ -137,7 +139,9 @@ def _stands_out(table: Table, row: int, graph: Graph | None) -> bool:
     worded = sum(map(has_column_word, labels))
     if worded >= min(3, len(columns)) or (on_numbers >= 2 and len(body) > 1):
         return True
-    chance = 0.2**worded
+    of_roles = len(roles.relations) * (roles.relation_rank < LOOSE)
+    of_roles += sum(len(label) > 3 and end_of(label) is not None for label in labels)
+    chance = 0.2 ** max(worded, of_roles)
     for column, values in zip(columns, below, strict=True):
         looks = [_look(value) for value in values]
         if _look(labels[column]) not in looks:

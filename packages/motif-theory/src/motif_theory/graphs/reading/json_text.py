@@ -39,6 +39,11 @@ def json_table(origin: str, text: str) -> Table:
     (document,) = values
     if not isinstance(document, dict):
         return row_table(document if isinstance(document, list) else values, origin)
+    return _document_table(document, origin)
+
+
+def _document_table(document: dict[str, Any], origin: str) -> Table:
+    """The facts within one object."""
     if "@context" in document or "@graph" in document:
         raise InputError(f"{origin}: this is JSON-LD. End its name in .jsonld.")
     if {"columns", "data"} <= document.keys() and _is_list_of_rows(document["data"]):  # pandas
@@ -54,6 +59,8 @@ def json_table(origin: str, text: str) -> Table:
         if document.get("directed") is False:  # networkx's node-link format
             rows += [r | {"source": r.get("target"), "target": r.get("source")} for r in rows]
         return row_table(rows, origin)
+    if len(document) == 1 and isinstance(inner := next(iter(document.values())), dict):
+        return _document_table(inner, origin) if not _is_row(inner) else row_table([inner], origin)
     if all(isinstance(row, dict) and _is_row(row) for row in document.values()):  # by row number
         return row_table(document.values(), origin)
     return mapping_table(document, origin)
