@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from types import FunctionType
+from typing import ParamSpec, TypeVar, cast
 
 import torch
 from torch._C._dynamo.eval_frame import get_eval_frame_callback
@@ -24,5 +25,6 @@ def eager(function: Callable[Options, Result]) -> Callable[Options, Result]:
             disabled.append(torch.compiler.disable(function))
         return disabled[0](*args, **kwargs)
 
-    call.__code__ = call.__code__.replace(co_name=function.__name__)  # the compiler caches by code
+    own = cast(FunctionType, call)
+    own.__code__ = own.__code__.replace(co_name=function.__name__)  # the compiler caches by code
     return call
