@@ -19,6 +19,9 @@ from .nn.messages import ProductMessage as ProductMessage
 from .ops.backends import use_backend as use_backend
 from .ops.sparse_product import sparse_product as sparse_product
 from .ops.sparse_product.index import SparseIndex as SparseIndex
+from .tasks.comparison import ModelComparison as ModelComparison
+from .tasks.comparison import architecture_of as architecture_of
+from .tasks.comparison import compare_models as compare_models
 from .tasks.doctor import doctor as doctor
 from .tasks.doctor import hardware as hardware
 from .tasks.doctor import versions as versions

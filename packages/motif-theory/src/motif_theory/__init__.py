@@ -1,5 +1,6 @@
 """Motifs, lifts, colourings, and a decision procedure for their expressive power."""
 
+from motif_theory.architectures import Architecture, as_architecture
 from motif_theory.colouring import colour_links, colour_relations
 from motif_theory.colouring.advice import Advice, advise
 from motif_theory.colouring.separation import Separation, separate
@@ -22,10 +23,13 @@ from motif_theory.motifs.sets import motif_set
 from motif_theory.pictures import draw
 from motif_theory.refinement import Comparison, Finding, Verdict, Witness, compare, refines
 from motif_theory.refinement.certificates import save_certificate, verify
+from motif_theory.refinement.offered import CheckedWitness, check_witness
 from motif_theory.refinement.ordering import Minimized, Order, minimize, order
 
 __all__ = [
     "Advice",
+    "Architecture",
+    "CheckedWitness",
     "Comparison",
     "Finding",
     "Graph",
@@ -44,7 +48,9 @@ __all__ = [
     "Verdict",
     "Witness",
     "advise",
+    "as_architecture",
     "canonical_form",
+    "check_witness",
     "colour_links",
     "colour_relations",
     "compare",

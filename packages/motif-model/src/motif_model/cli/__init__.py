@@ -14,6 +14,7 @@ for command in (
     checking.evaluate,
     graphs.split,
     training.train,
+    checking.compare,
     checking.doctor,
 ):
     app.command()(command)

@@ -17,9 +17,12 @@ from motif_theory.cli.common import (
     reads_facts,
     show,
 )
+from motif_theory.cli.options import FirstSet, Inverses, SecondSet
 from motif_theory.graphs.reading import ReadKeywords
+from motif_theory.motifs.motif import notation
 from motif_theory.output.progress import is_first_process, stage
 from motif_theory.output.tables import Number
+from motif_theory.refinement.report import bracketed, describe
 
 _METRICS = "MRR", "Hits@1", "Hits@3", "Hits@10", "MR"
 
@@ -93,6 +96,35 @@ def evaluate(
     rows = [_row(ties, result.metrics(ties)) for ties in ("pessimistic", "realistic", "optimistic")]
     print_table(["ties", *_METRICS], [*rows, _row("popularity", report["popularity"])])
     print(f"{queries:,} queries in {result.seconds:.2f} s. Popularity is a baseline with no model.")
+
+
+def compare(
+    first: FirstSet, second: SecondSet, inverses: Inverses = False, as_json: JsonFlag = False
+) -> None:
+    """Decide which of two models is more expressive, and score the witnesses with both."""
+    with stage("Comparing the models"):
+        result = motif_model.compare_models(first, second, inverses)
+    if as_json:
+        return print_json(result.to_dict())
+    show(None, describe(result.comparison, first, second).split("\n"), as_json)
+    names = [
+        name + " (untrained)" * is_new
+        for name, is_new in zip((first, second), result.untrained, strict=True)
+    ]
+    for missed_by, found in (first, result.first_misses), (second, result.second_misses):
+        if found:
+            show(None, ["", f"Logits on the witness that {bracketed(missed_by)} misses:"], as_json)
+            rows = [
+                [
+                    name,
+                    Number(f"{one:.6f}"),
+                    Number(f"{other:.6f}"),
+                    Number(f"{abs(one - other):.1e}"),
+                ]
+                for name, (one, other) in zip(names, (found.first, found.second), strict=True)
+            ]
+            print_table(["model", *(notation([link]) for link in found.witness.links), "gap"], rows)
+    return None
 
 
 def doctor(device: Device = None, as_json: JsonFlag = False) -> None:

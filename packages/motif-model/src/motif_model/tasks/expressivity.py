@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,9 +11,11 @@ import torch
 from torch import nn
 
 from motif_theory import Graph, InputError, LimitError, colour_links, motif_set, refines
+from motif_theory.architectures import Architecture, ArchitectureLike, as_architecture
+from motif_theory.architectures.stored import from_config
 from motif_theory.graphs.graph import Triple
 from motif_theory.motifs.catalogue import MOTIFS
-from motif_theory.motifs.sets import MotifSet, MotifSetLike
+from motif_theory.motifs.sets import MotifSet
 
 _ROUNDING = 1e-7  # in float64, as a share of the largest logit
 _MOST_SOURCES = 12
@@ -34,7 +37,7 @@ class Counterexample(NamedTuple):
 
 def find_counterexample(
     model: nn.Module,
-    motifs: MotifSetLike | None = None,
+    motifs: ArchitectureLike | None = None,
     *,
     examples: int = 100,
     **colouring: Any,
@@ -45,7 +48,8 @@ def find_counterexample(
 
     Args:
         model: Any module that is called as a ``MotifModel`` is. A copy runs in float64.
-        motifs: The motif set. By default the model's own, with its kind of lift and its rules.
+        motifs: A motif set with any prefixes, or another model. By default the model's own, with
+            its lift, its direction of messages, its degrees and its rules.
         examples: How many graphs to draw.
         **colouring: Options of ``colour_links``. ``inverses`` and ``distinct`` are the model's.
 
@@ -66,21 +70,15 @@ def find_counterexample(
             "This needs Hypothesis. Install the extra motif-theory[testing]."
         ) from None
     config = getattr(model, "config", None)
-    options = {"inverses": getattr(config, "inverses", True)}
-    options["distinct"] = getattr(config, "distinct", False)
-    if motifs is None:
-        if config is None:
-            raise InputError("Give the motif set: this model has no configuration that names one.")
-        motifs = config.motifs
-        options |= {"weighted": config.relation_encoder == "weighted", "rules": config.rules}
-    chosen, options = motif_set(motifs), options | colouring
+    bound = _bound(config, motifs, colouring)
+    rounds = {key: value for key, value in colouring.items() if key.endswith("_rounds")}
     double = copy.deepcopy(model).cpu().double().eval()
 
     def check(graph: Graph) -> Counterexample | None:
-        return _check(double, graph, chosen, options)
+        return _check(double, graph, bound, rounds)
 
     own = motif_set(config.motifs if config else MOTIFS)
-    if found := next(filter(None, map(check, _witnesses(chosen, own, options["inverses"]))), None):
+    if found := next(filter(None, map(check, _witnesses(bound, own))), None):
         return found
     shapes = tuple(motif for motif in motif_set([*own, *MOTIFS]) if len(motif.facts) <= 4)
     graphs = strategies.symmetric_graphs() | strategies.twin_graphs(shapes) | strategies.graphs()
@@ -98,11 +96,29 @@ def find_counterexample(
         return None
 
 
-def _witnesses(weaker: MotifSet, stronger: MotifSet, inverses: bool) -> Iterator[Graph]:
+def _bound(config: Any, motifs: ArchitectureLike | None, options: dict[str, Any]) -> Architecture:
+    """The architecture whose colouring the model should keep to."""
+    if motifs is not None:
+        bound = as_architecture(motifs)
+        if not (bound.rounds or isinstance(motifs, Architecture)):
+            inverses, distinct = (
+                getattr(config, "inverses", True),
+                getattr(config, "distinct", False),
+            )
+            bound = as_architecture(bound, inverses=inverses, distinct=distinct)
+    elif config is None:
+        raise InputError("Give the motif set: this model has no configuration that names one.")
+    else:
+        bound = from_config(config.to_dict())
+    settings = {key: value for key, value in options.items() if not key.endswith("_rounds")}
+    return replace(bound, rounds=None, **settings)
+
+
+def _witnesses(weaker: Architecture, stronger: MotifSet) -> Iterator[Graph]:
     """Where the theory knows a graph that shows a difference, chance need not find one."""
     for motif in stronger:
         try:
-            witness = refines(weaker, motif, inverses).witness
+            witness = refines(weaker.only(*weaker.motifs), motif, weaker.inverses).witness
         except LimitError:
             continue
         if witness:
@@ -115,14 +131,14 @@ def _witnesses(weaker: MotifSet, stronger: MotifSet, inverses: bool) -> Iterator
 
 @torch.no_grad()
 def _check(
-    model: nn.Module, graph: Graph, motifs: MotifSet, options: dict[str, Any]
+    model: nn.Module, graph: Graph, bound: Architecture, rounds: dict[str, Any]
 ) -> Counterexample | None:
-    relations = (graph.with_inverses() if options["inverses"] else graph).relations
+    relations = (graph.with_inverses() if bound.inverses else graph).relations
     sources = graph.entities[:_MOST_SOURCES]
     links = list(product(sources, relations, graph.entities))
     queries = torch.tensor(list(product(range(len(sources)), range(len(relations)))))
     scores = model(graph, *queries.T).flatten().numpy()
-    colours = colour_links(graph, motifs, links, **options)
+    colours = colour_links(graph, bound, links, **rounds)
     leaders = np.unique(colours, return_index=True)[1][colours]
     gaps = np.abs(scores - scores[leaders])
     if gaps.max() <= _ROUNDING * max(1, np.abs(scores).max()):

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from motif_theory.architectures import ArchitectureLike, as_architecture, name_of
 from motif_theory.colouring import colour_relations, count_classes
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Lift, lift
-from motif_theory.motifs.sets import MotifSetLike, label_of, motif_set
 
 CANDIDATES = ("para", "loop", "triangle", "3-star", "path3")
 
@@ -56,18 +56,18 @@ class Advice:
 
 def advise(
     graph: Graph,
-    candidates: Iterable[MotifSetLike] = CANDIDATES,
+    candidates: Iterable[ArchitectureLike] = CANDIDATES,
     *,
-    base: MotifSetLike = "ultra",
+    base: ArchitectureLike = "ultra",
     inverses: bool = True,
 ) -> Advice:
     """Add each candidate to ``base`` in turn, and colour the graph's relations.
 
     Args:
         graph: The graph.
-        candidates: The motif sets to try.
-        base: The set to add them to.
-        inverses: Whether to add the inverse of every fact.
+        candidates: The motif sets to try. One with no prefix takes the lift of the base.
+        base: The set or the model to add them to.
+        inverses: Whether to add the inverse of every fact. A model has its own setting.
 
     Returns:
         What each candidate gains and costs, and the ``best``.
@@ -76,28 +76,33 @@ def advise(
     >>> advise(graph, ["loop", "para"], inverses=False).best
     Candidate(motifs='para', gain=1, most_for_a_query=0, hyperedges=6, bytes=64, refusal=None)
     """
-    graph, given = graph.with_inverses() if inverses else graph, motif_set(base)
+    given = as_architecture(base)
+    graph = graph.with_inverses() if given.inverses or (inverses and not given.rounds) else graph
     sets = {
-        label_of(c): motif_set(c)
+        name_of(c): as_architecture(c)
         for c in ([candidates] if isinstance(candidates, str) else candidates)
     }
     known = lift(graph, given)
-    (unmarked,) = colour_relations(known, np.array([-1]))
+    (unmarked,) = colour_relations(known, np.array([-1]), directed=given.directed)
     # Marking a relation that has a colour of its own changes nothing.
     tied = np.bincount(unmarked)[unmarked] > 1
     queries = np.flatnonzero(tied)
-    before = count_classes(known, queries)
+    before = count_classes(known, queries, given.directed)
 
     def tried(name: str) -> Candidate:
         try:
-            added = lift(graph, [motif for motif in sets[name] if motif not in given])
+            own = given if sets[name].is_plain else sets[name]
+            held = given.motifs if own.prefix == given.prefix else ()
+            new = tuple(motif for motif in sets[name].motifs if motif not in held)
+            added = lift(graph, replace(own.only(*new), inverses=False))
             both = Lift(known.relations, known.hyperedges + added.hyperedges)
-            gains = (count_classes(both, queries) if tied.any() else before) - before
+            after = count_classes(both, queries, given.directed) if tied.any() else before
         except LimitError as error:
             return Candidate(name, refusal=str(error))
+        gains = after - before
         size = sum(edges.nbytes for edges in added.hyperedges)
         return Candidate(
             name, int(gains[0]), int(gains[int(tied.all()) :].max(initial=0)), len(added), size
         )
 
-    return Advice(label_of(base), len(graph.relations), int(before[0]), tuple(map(tried, sets)))
+    return Advice(name_of(base), len(graph.relations), int(before[0]), tuple(map(tried, sets)))

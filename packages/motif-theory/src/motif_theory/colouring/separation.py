@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from motif_theory.architectures import ArchitectureLike, as_architecture
 from motif_theory.colouring import colour_links
 from motif_theory.graphs.graph import Graph
-from motif_theory.motifs.sets import MotifSetLike, motif_set
 
 
 class Separation(NamedTuple):
@@ -22,7 +22,7 @@ class Separation(NamedTuple):
 
 def separate(
     graph: Graph,
-    motifs: MotifSetLike,
+    motifs: ArchitectureLike,
     first: Sequence[str],
     second: Sequence[str],
     *,
@@ -30,11 +30,11 @@ def separate(
     distinct: bool = False,
     weighted: bool = False,
 ) -> Separation:
-    """Find out whether a motif set tells two links of a graph apart.
+    """Find out whether a motif set or a model can tell two links of a graph apart.
 
     Args:
         graph: The graph.
-        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        motifs: A motif set with any prefixes, or a model, as ``as_architecture`` reads them.
         first: A head, a relation and a tail. It need not be a fact.
         second: The other link.
         inverses: Whether to add the inverse of every fact.
@@ -48,20 +48,12 @@ def separate(
     >>> separate(chain, "ultra", ("0", "r", "4"), ("0", "r", "5"))
     Separation(separated=True, relation_rounds=0, entity_rounds=4)
     """
-    chosen, options = (
-        motif_set(motifs),
-        {"inverses": inverses, "distinct": distinct, "weighted": weighted},
-    )
+    model = as_architecture(motifs, inverses=inverses, distinct=distinct, weighted=weighted)
 
     def apart(relation_rounds: int | None, entity_rounds: int | None) -> bool:
         links = first, second
         colours = colour_links(
-            graph,
-            chosen,
-            links,
-            relation_rounds=relation_rounds,
-            entity_rounds=entity_rounds,
-            **options,
+            graph, model, links, relation_rounds=relation_rounds, entity_rounds=entity_rounds
         )
         return colours[0] != colours[1]
 

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from motif_theory.architectures import ArchitectureLike, as_architecture
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting.plan import plan_lift
 from motif_theory.lifting.tables import Table, Tables
 from motif_theory.lifting.weights import Weights, weighted_tuples
 from motif_theory.motifs.motif import Motif
-from motif_theory.motifs.sets import MotifSetLike, motif_set
+from motif_theory.motifs.sets import motif_set
 from motif_theory.output.progress import stage
 from motif_theory.rows import Bits, Ints, sorting_order
 
@@ -62,7 +63,7 @@ class Lift:
 
 def lift(
     graph: Graph,
-    motifs: MotifSetLike,
+    motifs: ArchitectureLike,
     *,
     distinct: bool = False,
     weighted: bool = False,
@@ -72,7 +73,8 @@ def lift(
 
     Args:
         graph: The graph. Use ``graph.with_inverses()`` for the lift that a model sees.
-        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        motifs: A motif set, which may follow ``weighted:`` or ``distinct:``, or a model, whose
+            inverse facts are then added.
         distinct: Whether the lift drops the tuples that repeat a relation.
         weighted: Whether its hyperedges have their support and confidences.
         capped: Whether to count as a model does, with hubs split where the weighted paths of two
@@ -89,8 +91,11 @@ def lift(
     >>> lift(graph, "h2h", weighted=True).hyperedges[0].weights.support.tolist()
     [1.0, 2.0, 2.0, 4.0]
     """
+    named = as_architecture(motifs, distinct=distinct, weighted=weighted)
+    distinct, weighted = named.distinct, named.weighted
+    graph = graph.with_inverses() if named.inverses and not graph.has_inverses else graph
     # With inverses, turning a relation's facts round only swaps r and r⁻ in its column.
-    chosen, orbits = motif_set(motifs), defaultdict(list)
+    chosen, orbits = named.motifs, defaultdict(list)
     for motif in chosen:
         orbit, turned = _oriented(motif) if graph.has_inverses else (motif, frozenset())
         orbits[orbit].append((motif, turned))

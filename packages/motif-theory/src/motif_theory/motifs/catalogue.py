@@ -32,6 +32,9 @@ FAMILIES = {
     "pathN": "every orientation of the paths of 2 to N facts",
     "starN": "2-star to N-star",
     "N-star": "N facts into one centre, each with its own relation",
+    "N-outstar": "N facts out of one centre",
+    "N-path": "N facts in a row, each from the tail of the one before",
+    "N-cycle": "the N-path whose last tail is its first head",
 }
 NAMES = tuple(
     dict.fromkeys(
@@ -42,6 +45,7 @@ NAMES = tuple(
         ]
     )
 )
+_SIZED_NAME = re.compile(r"(path|star)([0-9]{1,9})|([0-9]{1,9})-(star|outstar|path|cycle)")
 
 
 def named_motifs(name: str) -> list[Motif] | None:
@@ -51,27 +55,33 @@ def named_motifs(name: str) -> list[Motif] | None:
         return [Motif.parse(MOTIFS[name], name)]
     if name in SETS:
         return [Motif.parse(MOTIFS[member], member) for member in SETS[name].split()]
-    if not (match := re.fullmatch(r"(path|star)([0-9]{1,9})|([0-9]{1,9})-star", name)):
+    if not (match := _SIZED_NAME.fullmatch(name)):
         return None
     family, size = match[1], int(match[2] or match[3])
     if size < 2:
-        raise InputError(f"There is no {name!r}: paths and stars start at 2 facts.")
+        raise InputError(f"There is no {name!r}: paths, cycles and stars start at 2 facts.")
     if size > MAX_ARITY:
         raise LimitError(f"{name!r} is past the limit of {MAX_ARITY} relations in a motif.")
     if family is None:
-        return [_star(size)]
+        return [_single(match[4], size)]
     smaller = named_motifs(f"{family}{size - 1}") if size > 2 else None
-    return (smaller or []) + (_paths(size) if family == "path" else [_star(size)])
+    return (smaller or []) + (_paths(size) if family == "path" else [_single("star", size)])
 
 
-def _star(size: int) -> Motif:
-    triples = [(f"x{i + 1}", ascii_lowercase[i], "z") for i in range(size)]
-    return Motif.from_triples(triples, f"{size}-star")
+def _single(shape: str, size: int) -> Motif:
+    ends = {
+        "star": [(f"x{i + 1}", "z") for i in range(size)],
+        "outstar": [("z", f"x{i + 1}") for i in range(size)],
+        "path": [(f"x{i}", f"x{i + 1}") for i in range(size)],
+        "cycle": [(f"x{i}", f"x{(i + 1) % size}") for i in range(size)],
+    }[shape]
+    triples = [(head, ascii_lowercase[i], tail) for i, (head, tail) in enumerate(ends)]
+    return Motif.from_triples(triples, f"{size}-{shape}")
 
 
 def _paths(length: int) -> list[Motif]:
     """Every orientation of a path, but for those that mirror an earlier one."""
-    path = Motif.from_triples((f"x{i}", ascii_lowercase[i], f"x{i + 1}") for i in range(length))
+    path = _single("path", length)
     return [
         path.reversed([i for i, backward in enumerate(turns) if backward])
         for turns in product((False, True), repeat=length)

@@ -102,6 +102,26 @@ def find_equivalence(first: Motif, second: Motif) -> tuple[Homomorphism, Homomor
     return None
 
 
+def find_quotients(source: Motif, target: Motif) -> Iterator[tuple[Homomorphism, Homomorphism]]:
+    """Each way to merge the source's relations, or none, so that it is equivalent to the target.
+
+    Yields homomorphisms there and back. The second leads into the source as the first merges it.
+    """
+    image, seen = core(target), set()
+    if source.arity < target.arity or len(source.facts) < len(image.facts):
+        return
+    one_to_one = source.arity == target.arity
+    # The way there and back is an automorphism of the core, so the way there is onto.
+    for maps in _solutions(source.facts, image.facts, {}, injective=one_to_one, onto=True):
+        there = _by_name(source, image, maps)
+        if there and (key := tuple(there.relations.values())) not in seen:
+            seen.add(key)
+            merged = source.quotient([target.relations.index(name) for name in key])
+            inverse = {there.relations[name]: name for name in merged.relations}
+            if back := find_homomorphism(target, merged, relations=inverse):
+                yield there, back
+
+
 def core(structure: Structure) -> Structure:
     """Find the fewest facts of a motif or a graph that the whole maps into.
 
@@ -172,13 +192,19 @@ def _by_name(
 
 
 def _search(
+    source: Sequence[IdTriple], target: Sequence[IdTriple], fixed: dict[int, int], **kind: bool
+) -> _Maps | None:
+    return next(_solutions(source, target, fixed, **kind), None)
+
+
+def _solutions(
     source: Sequence[IdTriple],
     target: Sequence[IdTriple],
     fixed: dict[int, int],
     *,
     injective: bool = False,
     onto: bool = False,
-) -> _Maps | None:
+) -> Iterator[_Maps]:
     """Backtrack over the facts. ``injective`` speaks of relations, and ``onto`` of facts."""
     order, steps = _connected_order(source), 0
     by_head, by_tail = defaultdict(list), defaultdict(list)
@@ -220,9 +246,9 @@ def _search(
         if onto and len(target) - len(state[2]) > len(order) - depth:
             continue
         if depth == len(order):
-            return state[0], state[1]
-        stack.append(extensions(depth, *state))
-    return None
+            yield state[0], state[1]
+        else:
+            stack.append(extensions(depth, *state))
 
 
 def _connected_order(facts: Sequence[IdTriple]) -> list[IdTriple]:

@@ -13,6 +13,7 @@ from motif_theory.text import FilePath, read_text
 MotifSet = tuple[Motif, ...]
 MotifSetLike = FilePath | Motif | Iterable[str | Motif]
 
+PREFIX = re.compile(r"\s*(weighted|distinct|directed|tail-to-head)\s*:\s*", re.IGNORECASE)
 _NAMED_MOTIF = re.compile(r"([\w-]+)\s*[:=](.*)")
 
 
@@ -59,6 +60,12 @@ def _parse(text: str, files: bool) -> list[Motif]:
             motifs += named
         elif files and (os.path.exists(term) or (re.search(r"[./\\]", term) and "(" not in term)):
             motifs += _read_file(term)
+        elif (prefix := PREFIX.match(term)) and (files or "(" not in term):
+            raise InputError(
+                f"{prefix[1] + ':'!r} cannot stand here, in {text.strip()!r}. It goes once before "
+                "a whole set, as in weighted:path2+para. A new model takes its lift from its own "
+                "options."
+            )
         elif definition := _NAMED_MOTIF.fullmatch(term):
             motifs.append(Motif.parse(definition[2], definition[1]))
         elif "(" in term or ")" in term:

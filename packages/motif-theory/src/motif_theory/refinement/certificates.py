@@ -1,21 +1,22 @@
-"""A comparison as files, and a check of those that trusts nothing in the decision procedure."""
+"""A comparison as files, and the check of those."""
 
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from motif_theory.architectures import Architecture
 from motif_theory.errors import InputError
 from motif_theory.graphs.reading import read_triples
-from motif_theory.motifs.homomorphism import Homomorphism
 from motif_theory.motifs.motif import Motif
 from motif_theory.output.drawing import figure_bytes
 from motif_theory.output.files import write_atomically
 from motif_theory.output.tables import facts_as_tsv
+from motif_theory.refinement.checks import check_no, check_yes
 from motif_theory.refinement.verdict import RELATIONS, Comparison
 from motif_theory.refinement.witness import Witness
 from motif_theory.text import FilePath, read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CERTIFICATE_FILE = "certificate.json"
 # The key of each verdict, and the folder of its witness.
 _DIRECTIONS = {"first_refines_second": "first-misses", "second_refines_first": "second-misses"}
@@ -60,7 +61,8 @@ def save_certificate(comparison: Comparison, folder: FilePath) -> list[Path]:
 
 
 def verify(path: FilePath) -> list[Check]:
-    """Check a saved comparison: each no by colouring its witness, each yes by applying its maps.
+    """Check a saved comparison: each yes by applying its maps, and each no by colouring its
+    witness. A no with no witness has its integer certificate or its theorem's condition checked.
 
     Args:
         path: The folder, its ``certificate.json``, or a file of ``compare --json``.
@@ -78,54 +80,50 @@ def verify(path: FilePath) -> list[Check]:
 
 
 def _checks(saved: dict[str, Any], path: Path) -> list[Check]:
-    if saved.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:  # compare --json has none
+    if saved.get("format_version", 1) not in range(1, FORMAT_VERSION + 1):  # --json has none
         raise InputError(
             f"its format version is {saved['format_version']!r}. Upgrade motif-theory."
         )
-    verdicts, inverses = [saved[key] for key in _DIRECTIONS], saved["inverses"]
-    second, first = ([Motif.parse(f["motif"]) for f in v["findings"]] for v in verdicts)
-    checks = []
-    for verdict, folder, motifs, others, names in zip(
+    saved = saved if "first" in saved else _upgraded(saved)
+    first, second = (Architecture.from_dict(saved[key]) for key in ("first", "second"))
+    verdicts, checks = [saved[key] for key in _DIRECTIONS], []
+    for verdict, folder, models, names in zip(
         verdicts,
         _DIRECTIONS.values(),
-        (first, second),
-        (second, first),
+        ((first, second), (second, first)),
         (("The first set", "the second"), ("The second set", "the first")),
         strict=True,
     ):
         if verdict["holds"]:
-            pairs = zip(verdict["findings"], others, strict=True)
-            covered = all(_covers(f["cover"], motifs, target, inverses) for f, target in pairs)
-            checks.append(Check(" refines ".join(names), covered))
+            checks.append(Check(" refines ".join(names), check_yes(verdict, *models)))
         elif verdict["holds"] is not None:
-            witness = verdict["witness"] and Witness.from_dict(verdict["witness"])
-            proved = witness.proves(motifs, others, inverses=inverses) if witness else None
-            checks.append(Check(" does not refine ".join(names), proved))
-            if witness and path.name == CERTIFICATE_FILE and (path.parent / folder).is_dir():
-                facts, links = (
-                    read_triples(path.parent / folder / f"{f}.tsv") for f in ("graph", "links")
-                )
-                same = set(facts) == set(witness.graph.triples()) and tuple(links) == witness.links
-                checks.append(Check(f"The files in {folder} are that witness", same))
+            checks.append(Check(" does not refine ".join(names), check_no(verdict, *models)))
+            if verdict["witness"] and path.name == CERTIFICATE_FILE:
+                checks += _check_files(Witness.from_dict(verdict["witness"]), path.parent / folder)
+        # Each direction lists the other's motifs, which must be those that were checked.
+        listed = [Motif.parse(f["motif"]) for f in verdict["findings"] if f["motif"]]
+        if tuple(listed) != models[1].motifs:
+            checks.append(Check(f"The findings are about the motifs of {names[1]}", False))
     holds = verdicts[0]["holds"], verdicts[1]["holds"]
     agrees = saved["relation"] == RELATIONS.get(holds, "unknown")
     return [*checks, Check(f"So the relation is {saved['relation']}", agrees)]
 
 
-def _covers(cover: Any, motifs: list[Motif], target: Motif, inverses: bool) -> bool:
-    if not cover or (by := Motif.parse(cover["by"])) not in motifs:
-        return False
-    chosen, turned = cover["relation"], cover["reversed"]
-    by = by.reversed([by.relations.index(name) for name in turned])
-    there, back = (Homomorphism(**maps) for maps in cover["homomorphisms"])
-    if not (_maps_into(there, by, target) and _maps_into(back, target, by)):
-        return False
-    if chosen is None:
-        round_trip = all(back.relations[there.relations[name]] == name for name in by.relations)
-        return round_trip and by.arity == target.arity and not turned
-    images = [back.relations[name] for name in target.relations]
-    return images == [chosen] and chosen not in turned and (inverses or not turned)
+def _check_files(witness: Witness, folder: Path) -> list[Check]:
+    if not folder.is_dir():
+        return []
+    facts, links = (read_triples(folder / f"{name}.tsv") for name in ("graph", "links"))
+    same = set(facts) == set(witness.graph.triples()) and tuple(links) == witness.links
+    return [Check(f"The files in {folder.name} are that witness", same)]
 
 
-def _maps_into(maps: Homomorphism, source: Motif, target: Motif) -> bool:
-    return set(map(maps, source.triples())) <= set(target.triples())
+def _upgraded(saved: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 is about plain sets, which its findings list, and has one cover for a motif."""
+    for key, side in zip(_DIRECTIONS, ("second", "first"), strict=True):
+        findings = saved[key]["findings"]
+        motifs = [{"facts": finding["motif"], "name": finding["name"]} for finding in findings]
+        saved[side] = {"motifs": motifs, "inverses": saved["inverses"]}
+        for finding in findings:
+            covers = [finding["cover"] | {"covered": finding["motif"]}] if finding["cover"] else []
+            finding |= {"covers": covers, "by_theorem": False}
+    return saved

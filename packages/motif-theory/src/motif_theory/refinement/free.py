@@ -2,56 +2,40 @@
 
 import numpy as np
 
+from motif_theory.architectures import Architecture
 from motif_theory.colouring import check_message_count
-from motif_theory.graphs.graph import Graph
-from motif_theory.lifting import lift
-from motif_theory.motifs.homomorphism import core, find_homomorphism
+from motif_theory.lifting import Lift, lift
+from motif_theory.motifs.homomorphism import core
 from motif_theory.motifs.motif import Motif
-from motif_theory.motifs.sets import MotifSet
-from motif_theory.refinement.witness import Placement, Witness, two_sided_witness
+from motif_theory.refinement.pieces import Piece, disjoint_union, folded, joined, placed, signed
+from motif_theory.refinement.witness import Witness, two_sided_witness
 from motif_theory.rows import rows_among
 
 
-def free_witness(motifs: MotifSet, target: Motif) -> Witness | None:
-    """Side A is the target; side B has the same lift under ``motifs`` and lacks its tuple.
+def free_witness(weaker: Architecture, target: Motif) -> Witness:
+    """Side A is the target. Side B has the same lift under ``weaker``, from copies of its motifs.
 
-    Returns None when the target is equivalent to a quotient of one of the motifs.
+    It lacks the target's own tuple unless one of those copies is equivalent to the target.
     """
-    target = core(target)
-    identity = dict(zip(target.relations, target.relations, strict=True))
-    check_message_count(lift(target.graph, target), 2)  # refuse now what cannot be checked later
-    wanted = lift(target.graph, motifs)
-    check_message_count(wanted, 2)
-    side_b: list[Placement] = []
+    count = target.arity
+    side_a = [core(target).facts]
+
+    def lifted(side: list[Piece], *motifs: Motif) -> Lift:
+        return lift(disjoint_union([joined(side)], [count])[0], weaker.only(*motifs))
+
+    wanted = lifted(side_a, *weaker.motifs)
+    check_message_count(wanted, 2)  # refuse now what cannot be checked later
+    side_b: list[Piece] = []
     # Wide tuples first: their copies bring many others along, which keeps the witness small.
     for edges in sorted(wanted.hyperedges, key=lambda edges: -edges.motif.arity):
         missing = edges.tuples()
-        widths = np.count_nonzero(np.diff(np.sort(missing, axis=1), axis=1), axis=1)
+        widths = np.count_nonzero(np.diff(np.sort(missing % count, axis=1), axis=1), axis=1)
         missing = missing[np.argsort(-widths, kind="stable")]
         fresh = side_b
         while len(missing):
-            present = lift(_graph_of(fresh, target), edges.motif).hyperedges[0].tuples()
+            present = lifted(fresh, edges.motif).hyperedges[0].tuples()
             if not len(missing := missing[~rows_among(missing, present)]):
                 break
-            copy = _copy(edges.motif, [target.relations[r] for r in missing[0]])
-            if copy.arity == target.arity and find_homomorphism(target, copy, relations=identity):
-                return None
-            fresh = [(copy, [target.relations.index(name) for name in copy.relations])]
+            fresh = [folded(placed(edges.motif, signed(missing[0], count).tolist()))]
             side_b, missing = side_b + fresh, missing[1:]
-    return two_sided_witness([(target, range(target.arity))], side_b)
-
-
-def _copy(motif: Motif, relations: list[str]) -> Motif:
-    """The core of a motif whose relations are renamed, and so perhaps merged."""
-    return core(Motif.from_triples((str(h), relations[r], str(t)) for h, r, t in motif.facts))
-
-
-def _graph_of(side: list[Placement], target: Motif) -> Graph:
-    return Graph.from_triples(
-        (
-            (f"{i} {head}", relation, f"{i} {tail}")
-            for i, (copy, _) in enumerate(side)
-            for head, relation, tail in copy.triples()
-        ),
-        relations=target.relations,
-    )
+    return two_sided_witness(side_a, side_b)

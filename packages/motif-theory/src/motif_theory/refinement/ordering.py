@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
-from motif_theory.motifs.sets import MotifSet, MotifSetLike, label_of, motif_set
+from motif_theory.architectures import Architecture, ArchitectureLike, as_architecture, name_of
+from motif_theory.motifs.sets import MotifSet, motif_set
 from motif_theory.output.drawing import figure_bytes, hasse_figure
-from motif_theory.refinement.cover import find_cover
-from motif_theory.refinement.decide import refines
-from motif_theory.refinement.verdict import Finding
+from motif_theory.refinement.decide import holds, prover_for, side_by_side
+from motif_theory.refinement.finding import Finding
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,23 +19,29 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Minimized:
-    """The motifs that are ``kept`` refine each one that was ``dropped``, by its finding."""
+    """The motifs that are ``kept`` refine each one that was ``dropped``, by its finding.
+
+    ``needed_if_directed`` has the dropped motifs that ULTRA's encoder may not do without, since it
+    passes messages one way along a pair.
+    """
 
     kept: MotifSet
     dropped: tuple[Finding, ...]
+    needed_if_directed: MotifSet = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "kept": [motif.to_dict() for motif in self.kept],
             "dropped": [finding.to_dict() for finding in self.dropped],
+            "needed_if_directed": [motif.to_dict() for motif in self.needed_if_directed],
         }
 
 
-def minimize(motifs: MotifSetLike, inverses: bool = False) -> Minimized:
+def minimize(motifs: ArchitectureLike, inverses: bool = False) -> Minimized:
     """Drop each motif that the others provably refine. Of equivalent ones, the smallest stays.
 
     Args:
-        motifs: A motif set: names, files and inline motifs joined by ``+``, or a list of motifs.
+        motifs: A motif set with any prefixes, or a model, as ``as_architecture`` reads them.
         inverses: Whether graphs have the inverse of every fact, as trained models see them.
 
     Returns:
@@ -43,14 +49,40 @@ def minimize(motifs: MotifSetLike, inverses: bool = False) -> Minimized:
 
     >>> [motif.label for motif in minimize("ultra + a(x,y)").kept]
     ['h2h', 't2t', 'h2t']
+    >>> [motif.label for motif in minimize("directed:ultra").kept]
+    ['h2h', 't2t', 'h2t', 't2h']
     """
-    everything = kept = motif_set(motifs)
-    for motif in sorted(everything, key=lambda motif: len(motif.facts))[::-1]:
+    model = as_architecture(motifs, inverses=inverses)
+    kept, needed = model.motifs, _read_by_rules(model)
+    findings: list[Finding] = []
+    for motif in sorted(kept, key=lambda motif: len(motif.facts))[::-1]:
         others = tuple(other for other in kept if other != motif)
-        if find_cover(others, motif, inverses):
-            kept = others
-    dropped = [motif for motif in everything if motif not in kept]
-    return Minimized(kept, refines(kept, dropped, inverses).findings)
+        if motif not in needed and _findings(model, others, (motif,))[0].holds:
+            # Each proof must rest on what is kept alone.
+            found = _findings(model, others, tuple(m for m in model.motifs if m not in others))
+            if all(finding.holds for finding in found):
+                kept, findings = others, found
+    dropped = tuple(motif for motif in model.motifs if motif not in kept)
+    if model.weighted or model.directed or any(motif.arity != 2 for motif in kept):
+        return Minimized(kept, tuple(findings))
+    pairs = tuple(motif for motif in dropped if motif.arity == 2)
+    one_way = _findings(replace(model, motifs=pairs, directed=True), kept, pairs)
+    return Minimized(
+        kept, tuple(findings), tuple(f.motif for f in one_way if f.motif and not f.holds)
+    )
+
+
+def _findings(model: Architecture, kept: MotifSet, dropped: MotifSet) -> list[Finding]:
+    prover = prover_for(model.only(*kept))
+    return [Finding(motif, *prover.prove(model, motif) or (None,)) for motif in dropped]
+
+
+def _read_by_rules(model: Architecture) -> MotifSet:
+    if not model.rules:
+        return ()
+    from motif_theory.rules import rule_kinds
+
+    return motif_set(kind.motifs for kind in rule_kinds(model.rules))
 
 
 @dataclass(frozen=True)
@@ -75,11 +107,11 @@ class Order:
         return figure_bytes(self.figure(), "svg").decode()
 
 
-def order(sets: Iterable[MotifSetLike], inverses: bool = False) -> Order:
+def order(sets: Iterable[ArchitectureLike], inverses: bool = False) -> Order:
     """Order motif sets by their expressive power.
 
     Args:
-        sets: The motif sets.
+        sets: The motif sets or models.
         inverses: Whether graphs have the inverse of every fact, as trained models see them.
 
     Returns:
@@ -88,9 +120,10 @@ def order(sets: Iterable[MotifSetLike], inverses: bool = False) -> Order:
     >>> order(["path3", "ultra", "h2h", "path2"])
     Order(classes=(('h2h',), ('ultra', 'path2'), ('path3',)), edges=((0, 1), (1, 2)), unknown=())
     """
-    named = {label_of(motifs): motif_set(motifs) for motifs in sets}
-    holds = {(a, b): refines(named[a], named[b], inverses).holds for a, b in permutations(named, 2)}
-    refined = {a: frozenset(b for b in named if a == b or holds[a, b]) for a in named}
+    sets = list(sets)
+    named = dict(zip(map(name_of, sets), side_by_side(sets, inverses), strict=True))
+    answers = {(a, b): holds(named[a], named[b]) for a, b in permutations(named, 2)}
+    refined = {a: frozenset(b for b in named if a == b or answers[a, b]) for a in named}
     levels = sorted(dict.fromkeys(refined.values()), key=len)
     edges = [
         (i, j)
@@ -99,4 +132,4 @@ def order(sets: Iterable[MotifSetLike], inverses: bool = False) -> Order:
         if lower < upper and not any(lower < middle < upper for middle in levels)
     ]
     classes = [tuple(name for name in named if refined[name] == level) for level in levels]
-    return Order(tuple(classes), tuple(edges), tuple(p for p in holds if holds[p] is None))
+    return Order(tuple(classes), tuple(edges), tuple(p for p in answers if answers[p] is None))

@@ -7,9 +7,8 @@ import numpy as np
 
 from motif_theory.motifs.motif import Motif
 from motif_theory.refinement.balance import Certificate, Term
-from motif_theory.refinement.witness import Placement, Witness, two_sided_witness
-
-MAX_WITNESS_FACTS = 10_000
+from motif_theory.refinement.pieces import Piece, placed
+from motif_theory.refinement.witness import MAX_WITNESS_FACTS, Witness, two_sided_witness
 
 
 def ring_witness(
@@ -27,7 +26,7 @@ def ring_witness(
     return witness if len(witness.graph) <= MAX_WITNESS_FACTS else None
 
 
-def _side(terms: list[Term], own: Sequence[Motif]) -> list[Placement] | None:
+def _side(terms: list[Term], own: Sequence[Motif]) -> list[Piece] | None:
     """The relations are the points of a grid: one axis for all rings, and one for each block."""
     if _least_facts(terms) > MAX_WITNESS_FACTS:
         return None
@@ -37,13 +36,13 @@ def _side(terms: list[Term], own: Sequence[Motif]) -> list[Placement] | None:
     shape = length, *(gadget.arity for gadget in blocks)
     grid = np.arange(math.prod(shape)).reshape(shape)
 
-    side: list[Placement] = [(motif, [r]) for r in range(grid.size) for motif in own]
+    side = [placed(motif, [r]) for r in range(grid.size) for motif in own]
     for line in grid.reshape(length, -1).T.tolist():
         for gadget, steps in zip(rings, offsets, strict=True):
-            side += [(gadget, [line[(i + s) % length] for s in steps]) for i in range(length)]
+            side += [placed(gadget, [line[(i + s) % length] for s in steps]) for i in range(length)]
     for axis, gadget in enumerate(blocks, 1):
         lines = np.moveaxis(grid, axis, -1).reshape(-1, gadget.arity)
-        side += [(gadget, line) for line in lines.tolist()]
+        side += [placed(gadget, line) for line in lines.tolist()]
     return side
 
 

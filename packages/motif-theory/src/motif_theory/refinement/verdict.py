@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from motif_theory.architectures import Architecture
 from motif_theory.motifs.homomorphism import core, find_core_onto
-from motif_theory.motifs.motif import Motif
 from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.balance import Certificate
-from motif_theory.refinement.cover import Cover
+from motif_theory.refinement.differences import differences
+from motif_theory.refinement.finding import Finding
+from motif_theory.refinement.theorems import SINGLE_FACT
 from motif_theory.refinement.witness import Witness
-
-SINGLE_FACT = Motif.parse("a(x,y)")
 
 RELATIONS: dict[tuple[bool | None, bool | None], str] = {
     (True, True): "equivalent",
@@ -24,63 +25,25 @@ RELATIONS: dict[tuple[bool | None, bool | None], str] = {
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Whether a set refines one motif, and by which of the six cases.
-
-    ``case`` is None for a motif that, with inverses, the set holds only in reversed form.
+class Verdict:
+    """Whether ``first`` refines ``second``, with a finding for each motif of the second and for
+    each other difference.
     """
 
-    motif: Motif
-    case: int | None
-    cover: Cover | None = None
-    witness: Witness | None = None
-    certificate: Certificate | None = None
-
-    @property
-    def holds(self) -> bool | None:
-        if self.cover:
-            return True
-        return False if self.witness or self.certificate else None
-
-    @property
-    def reason(self) -> str:
-        label = self.motif.label
-        if self.cover and self.cover.relation:
-            return (
-                f"a relation satisfies {label} exactly when it stands as {self.cover.relation} "
-                f"in {self.cover.by.label}"
-            )
-        if self.cover:
-            if self.cover.by == self.motif and self.cover.by.label == label:
-                return f"both have {label}"
-            return f"{label} is equivalent to {self.cover.by.label}"
-        if self.holds is None:
-            return f"no proof and no witness was found for {label}"
-        return {
-            3: f"no motif of the set shows whether a relation has a fact, as {label} does",
-            4: f"{label} is no motif of the set, even with relations merged",
-            None: f"the set matches {label} only on inverse relations",
-        }.get(self.case, f"the set matches {label} only by merging relations, which it cannot see")
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "motif": str(self.motif),
-            "name": self.motif.name,
-            "case": self.case,
-            "holds": self.holds,
-            "reason": self.reason,
-            "cover": self.cover and self.cover.to_dict(),
-            "witness": self.witness and self.witness.to_dict(),
-            "certificate": self.certificate and self.certificate.to_dict(),
-        }
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Whether ``motifs`` refines another set, with a finding for each motif of that set."""
-
-    motifs: MotifSet
+    first: Architecture
+    second: Architecture
     findings: tuple[Finding, ...]
+    shrunk: Witness | None = None
+
+    @property
+    def motifs(self) -> MotifSet:
+        return self.first.motifs
+
+    def part(self, finding: Finding) -> Architecture:
+        """The part of ``second`` that a finding is about."""
+        if finding.motif:
+            return self.second.only(finding.motif)
+        return differences(self.first, self.second)[finding.difference or ""]
 
     @property
     def holds(self) -> bool | None:
@@ -110,7 +73,7 @@ class Verdict:
 
     @property
     def witness(self) -> Witness | None:
-        return self.refutation.witness if self.refutation else None
+        return self.shrunk or (self.refutation.witness if self.refutation else None)
 
     @property
     def certificate(self) -> Certificate | None:
@@ -125,10 +88,11 @@ class Verdict:
     def ruled_out_by_theorem(self) -> MotifSet:
         """The non-trivial motifs that are no core-onto image, as Theorem 6.4 asks them to be."""
         return tuple(
-            finding.motif
-            for finding in self.findings
-            if core(finding.motif) != SINGLE_FACT
-            and not any(find_core_onto(motif, finding.motif) for motif in self.motifs)
+            target
+            for target in self.second.motifs
+            if target not in self.motifs
+            and core(target) != SINGLE_FACT
+            and not any(find_core_onto(motif, target) for motif in self.motifs)
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -149,6 +113,12 @@ class Comparison:
     first_refines_second: Verdict
     second_refines_first: Verdict
     inverses: bool
+    _decide_with_inverses: Callable[[], str] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def relation_with_inverses(self) -> str | None:
+        """For two sets without inverse facts, the relation with them. It is decided when asked."""
+        return self._decide_with_inverses() if self._decide_with_inverses else None
 
     @property
     def relation(self) -> str:
@@ -160,6 +130,9 @@ class Comparison:
         return {
             "relation": self.relation,
             "inverses": self.inverses,
+            "relation_with_inverses": self.relation_with_inverses,
+            "first": self.first_refines_second.first.to_dict(),
+            "second": self.first_refines_second.second.to_dict(),
             "first_refines_second": self.first_refines_second.to_dict(),
             "second_refines_first": self.second_refines_first.to_dict(),
         }

@@ -1,4 +1,4 @@
-"""A graph with two links that one motif set confuses and another tells apart."""
+"""A graph with two links that one architecture confuses and another tells apart."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from motif_theory.architectures import ArchitectureLike
 from motif_theory.colouring import colour_links
 from motif_theory.graphs.graph import Graph, Triple
-from motif_theory.motifs.motif import Motif
-from motif_theory.motifs.sets import MotifSetLike
 from motif_theory.output.drawing import connected_parts, figure_bytes, panel_figure
+from motif_theory.refinement.pieces import Piece, named_facts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MAX_WITNESS_FACTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,28 @@ class Witness:
     graph: Graph
     links: tuple[Triple, Triple]
 
-    def separated_by(self, motifs: MotifSetLike, *, inverses: bool = False) -> bool:
+    @classmethod
+    def of(cls, facts: Iterable[Triple], links: Sequence[Sequence[str]]) -> Witness:
+        """From facts and two links, whose entities and relations need no fact."""
+        first, second = ((head, relation, tail) for head, relation, tail in links)
+        graph = Graph.from_triples(facts, relations=[first[1], second[1]])
+        return cls(graph.with_names_of(links), (first, second))
+
+    def separated_by(self, motifs: ArchitectureLike, *, inverses: bool = False) -> bool:
         first, second = colour_links(self.graph, motifs, self.links, inverses=inverses)
         return first != second
 
-    def proves(self, weaker: MotifSetLike, stronger: MotifSetLike, *, inverses: bool) -> bool:
+    def proves(
+        self, weaker: ArchitectureLike, stronger: ArchitectureLike, *, inverses: bool = False
+    ) -> bool:
         """Check with the colouring that ``weaker`` does not refine ``stronger``."""
-        return self.separated_by(stronger, inverses=inverses) and not self.separated_by(
-            weaker, inverses=inverses
+        return not self.separated_by(weaker, inverses=inverses) and self.separated_by(
+            stronger, inverses=inverses
         )
+
+    def turned(self) -> Witness:
+        """With the ends of each link swapped, for messages that run the other way."""
+        return Witness(self.graph, (self.links[0][::-1], self.links[1][::-1]))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -43,9 +58,8 @@ class Witness:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Witness:
         first, second = map(tuple, saved["links"])
-        return cls(
-            Graph.from_triples(saved["facts"], relations=saved["relations"]), (first, second)
-        )
+        graph = Graph.from_triples(saved["facts"], relations=saved["relations"])
+        return cls(graph.with_names_of([first, second]), (first, second))
 
     def figure(self) -> Figure:
         return panel_figure(
@@ -56,28 +70,11 @@ class Witness:
         return figure_bytes(self.figure(), "svg").decode()
 
 
-# A copy of a motif on fresh entities, with the number that each of its relations takes.
-Placement = tuple[Motif, Sequence[int]]
+def two_sided_witness(side_a: Iterable[Piece], side_b: Iterable[Piece], probed: int = 0) -> Witness:
+    """Join sides with the relations a1, a2, ... and b1, b2, ...
 
-
-def two_sided_witness(side_a: Iterable[Placement], side_b: Iterable[Placement]) -> Witness:
-    """Join sides with the relations a1, a2, ... and b1, b2, ... Its links compare a1 with b1."""
-    facts = [*placed_facts(side_a, "a", "x"), *placed_facts(side_b, "b", "y")]
-    graph = Graph.from_triples([*facts, ("u1", "a1", "v1"), ("u2", "b1", "v2")], relations=["q"])
-    return Witness(graph, (("u1", "q", "v1"), ("u2", "q", "v2")))
-
-
-def placed_facts(side: Iterable[Placement], relation_stem: str, entity_stem: str) -> list[Triple]:
-    """The facts of all the copies, with numbered names."""
-    facts, first = [], 1
-    for motif, relations in side:
-        facts += [
-            (
-                f"{entity_stem}{first + h}",
-                f"{relation_stem}{relations[r] + 1}",
-                f"{entity_stem}{first + t}",
-            )
-            for h, r, t in motif.facts
-        ]
-        first += len(motif.entities)
-    return facts
+    Its links compare the twins at the place ``probed``: by default, a1 with b1.
+    """
+    facts = [*named_facts(side_a, "a", "x"), *named_facts(side_b, "b", "y")]
+    probes = [("u1", f"a{probed + 1}", "v1"), ("u2", f"b{probed + 1}", "v2")]
+    return Witness.of(facts + probes, (("u1", "q", "v1"), ("u2", "q", "v2")))

@@ -1,0 +1,154 @@
+"""Seeded and bounded searches for a witness, where no construction gives one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from motif_theory.architectures import Architecture
+from motif_theory.colouring import colour_links
+from motif_theory.errors import LimitError
+from motif_theory.graphs.graph import Graph, Triple
+from motif_theory.motifs.canonical import class_of
+from motif_theory.motifs.sets import motif_set
+from motif_theory.refinement.collisions import cheapest_pair, find_collision
+from motif_theory.refinement.pairings import paired_graphs
+from motif_theory.refinement.pieces import Piece, joined, named_facts, placed
+from motif_theory.refinement.reversal import reversal_closure
+from motif_theory.refinement.witness import Witness
+
+_FILLERS = motif_set("a(x,y) + a(x,x) + para + h2h")
+_MOST_TUPLES = 5_000  # that one motif could have on a drawn graph
+_LINK_BATCH = 12
+_PAIRING_BATCH = 12
+# In order of the size of their witnesses. Pairings have a number of relations and of seeds.
+_STEPS: tuple[tuple[str, int, int], ...] = (
+    ("links", 2, 0),
+    ("collisions", 40, 0),
+    *(("pairings", *sizes) for sizes in [(4, 1), (4, 2), (8, 1), (8, 2), (8, 3), (8, 3)]),
+    ("collisions", 300, 0),
+    *(("pairings", *sizes) for sizes in [(8, 4), (12, 3), (12, 4), (12, 4), (16, 4), (20, 5)]),
+    ("links", 40, 0),
+)
+_NOUNS = {
+    "links": "all links of {:,} small graphs",
+    "collisions": "the relations of {:,} graphs made of the motifs",
+    "pairings": "{:,} graphs that pair the inverses of one lift in two ways",
+}
+
+
+class Search(NamedTuple):
+    """The witness if there is one, and what was ``searched``, in words."""
+
+    witness: Witness | None
+    searched: str
+
+
+def search(weaker: Architecture, stronger: Architecture, *, links_only: bool = False) -> Search:
+    """Look for a witness. ``links_only`` is for a difference that is not in the relations."""
+    random, tried, refusals = Random(0), Counter[str](), []
+    widest = max((motif.arity for motif in weaker.motifs + stronger.motifs), default=1)
+    most_relations = min(4, int(_MOST_TUPLES ** (1 / widest)) // (1 + weaker.inverses)) or 1
+    can_pair = weaker.inverses and not weaker.weighted and bool(weaker.motifs)
+    for kind, size, seeds in _STEPS:
+        if (links_only and kind != "links") or (kind == "pairings" and not can_pair):
+            continue
+        if kind == "links":
+            batches = _small_graphs(random, size, min(3, most_relations))
+        elif kind == "collisions":
+            batches = iter(
+                [[_copies(random, weaker, stronger, most_relations) for _ in range(size)]]
+            )
+        else:
+            batches = _pairings(random, weaker, stronger, size, seeds)
+        try:
+            for graphs in filter(None, batches):
+                find = _among_links if kind == "links" else find_collision
+                witness = find(weaker, stronger, graphs)
+                if witness and witness.proves(weaker, stronger):
+                    return Search(witness, "")
+                tried[kind] += len(graphs)
+        except LimitError:
+            refusals.append(kind)
+    words = ", ".join(_NOUNS[kind].format(count) for kind, count in tried.items())
+    return Search(None, (words or "nothing") + ", since others were too large" * bool(refusals))
+
+
+def separating_links(
+    weaker: Architecture,
+    stronger: Architecture,
+    graph: Graph,
+    links: Sequence[Triple],
+    costs: Sequence[int],
+) -> tuple[int, int] | None:
+    """The places of the cheapest two links that only ``stronger`` tells apart."""
+    coarse, fine = (np.array(colour_links(graph, model, links)) for model in (weaker, stronger))
+    return cheapest_pair(coarse, fine, np.array(costs))
+
+
+def _among_links(
+    weaker: Architecture, stronger: Architecture, graphs: Sequence[Piece]
+) -> Witness | None:
+    parts = [named_facts([graph], f"r{i}.", f"x{i}.") for i, graph in enumerate(graphs)]
+    links: list[Triple] = []
+    owners: list[int] = []
+    for owner, facts in enumerate(parts):
+        names = Graph.from_triples(facts, entities=["u"], relations=["q"])
+        links += product(names.entities, names.relations, names.entities)
+        owners += [owner] * (len(links) - len(owners))
+    union = Graph.from_triples((f for facts in parts for f in facts), entities="u", relations="q")
+    pair = separating_links(weaker, stronger, union, links, [len(parts[i]) for i in owners])
+    if not pair:
+        return None
+    facts = [fact for owner in dict.fromkeys(owners[i] for i in pair) for fact in parts[owner]]
+    return Witness.of(facts, [links[i] for i in pair])
+
+
+def _small_graphs(random: Random, batches: int, most_relations: int) -> Iterator[list[Piece]]:
+    """Random facts on a few entities. Half of the graphs have a mirror image laid over them."""
+
+    def drawn() -> Piece:
+        entities, relations = random.randint(2, 5), random.randint(1, most_relations)
+        facts = [
+            (random.randrange(entities), random.randrange(relations), random.randrange(entities))
+            for _ in range(random.randint(1, 4))
+        ]
+        if random.random() < 0.5:
+            moved = random.sample(range(entities), entities)
+            renamed = random.sample(range(relations), relations)
+            facts += [(moved[h], renamed[r], moved[t]) for h, r, t in facts]
+        return tuple(dict.fromkeys(facts))
+
+    return ([drawn() for _ in range(_LINK_BATCH)] for _ in range(batches))
+
+
+def _copies(random: Random, weaker: Architecture, stronger: Architecture, most: int) -> Piece:
+    """A few copies of motifs, with each role filled by a relation or an inverse."""
+    count = random.randint(1, most)
+    own = weaker.motifs + stronger.motifs
+    shapes = [
+        random.choice(own if random.random() < 0.7 else _FILLERS)
+        for _ in range(random.randint(1, 4))
+    ]
+    return joined(
+        placed(motif, [random.randrange(-count, count) for _ in motif.relations])
+        for motif in shapes
+    )
+
+
+def _pairings(
+    random: Random, weaker: Architecture, stronger: Architecture, relations: int, seeds: int
+) -> Iterator[list[Piece]]:
+    """The seeds are tuples of the motifs that are reversals of the other's, if there are any."""
+    reversed_ones = reversal_closure(stronger.motifs)
+    kinds = [i for i, motif in enumerate(weaker.motifs) if class_of(motif) in reversed_ones]
+
+    def seed() -> tuple[int, tuple[int, ...]]:
+        kind = random.choice(kinds or range(len(weaker.motifs)))
+        return kind, tuple(random.randrange(relations) for _ in weaker.motifs[kind].relations)
+
+    lifts = ([seed() for _ in range(seeds)] for _ in range(_PAIRING_BATCH))
+    yield [graph for edges in lifts for graph in paired_graphs(weaker, edges)]
