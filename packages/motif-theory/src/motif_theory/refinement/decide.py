@@ -141,7 +141,7 @@ def _decide(prover: Prover, stronger: Architecture, target: Motif, explain: bool
         return proved or Finding(target, None, searched=f"a construction stopped ({error})")
     if proved:
         raise AssertionError(f"The colouring rejects the witness for {target.label}.")
-    searched = "sums of small graphs with equal counts" if weaker.weighted else ""
+    searched = "sums of small graphs for equal weights" if weaker.weighted else ""
     return Finding(target, None, searched=searched)
 
 

@@ -24,7 +24,7 @@ _REFUTATIONS = {
     4: "{0} is no motif of the set, even with relations merged",
     5: "the set matches {0} only by merging relations, which it cannot see",
     12: "the set sees that {0} matches at most, and never how often",
-    13: "two graphs can have all the counts of the set in common, and differ in {0}",
+    13: "two graphs can have all the weights of the set in common, and differ in {0}",
     14: "the two lifts differ in the tuples of {0} that repeat a relation",
     None: "a search found a witness for {0}",
 }

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from motif_theory.architectures import Architecture
 from motif_theory.graphs.graph import Graph, Triple
+from motif_theory.lifting import lift
 from motif_theory.motifs.homomorphism import find_homomorphism
 from motif_theory.motifs.motif import Motif
 from motif_theory.refinement.cover import Cover
 from motif_theory.refinement.pieces import connected_pieces
+
+_MOST_HYPEREDGES = 32  # of one motif, to learn from
 
 
 class _Count(NamedTuple):
@@ -28,46 +31,72 @@ class _Confidence(NamedTuple):
 def shows_weights(model: Architecture, cover: Cover) -> bool:
     """Whether one hyperedge, with the colours of its relations, fixes the covered motif's weights.
 
-    A relation's colour shows the weights of its constant tuples.
+    A relation's colour shows what its hyperedges say about it alone.
     """
-    target = cover.covered
-    if cover.by == target and _is_identity(cover):
-        return True
-    edges = [] if cover.relation else [(cover.by, cover.there.relations)]
-    edges += _constant_tuples(model, target)
-    known = [_support(motif, names) for motif, names in edges]
-    ratios = [ratio for motif, names in edges for ratio in _confidences(motif, names)]
-
-    def is_known(count: _Count) -> bool:
-        parts = (_restricted(part, count.counted) for part in connected_pieces(count.facts))
-        return any(_equal(count, k) for k in known) or all(
-            any(_equal(part, k) for k in known) for part in parts
-        )
-
-    # A confidence gives either of its counts from the other, and both if they are equal.
-    unused = ratios
-    while solved := [r for r in unused if _equal(*r) or any(map(is_known, r))]:
-        known += [count for ratio in solved for count in ratio]
-        unused = [ratio for ratio in unused if ratio not in solved]
+    target, names = cover.covered, cover.there.relations
     own = dict(zip(target.relations, target.relations, strict=True))
-    return is_known(_support(target, own)) and all(
-        all(map(is_known, wanted)) or any(all(map(_equal, wanted, ratio)) for ratio in ratios)
+    if cover.by == target and [names[name] for name in cover.by.relations] == [*own]:
+        return True
+    edges = list(_hyperedges(model, target))
+    by_colour: list[_Count] = []
+    size = -1
+    while size != len(by_colour):
+        size = len(by_colour)
+        for edge in edges:
+            for count in _solved(*edge, by_colour):
+                if len(_relations(count)) == 1 and not _is_known(count, by_colour):
+                    by_colour.append(count)
+    known = by_colour if cover.relation else _solved(cover.by, names, by_colour)
+    ratios = list(_confidences(cover.by, names))
+    return _is_known(_support(target, own), known) and all(
+        all(_is_known(count, known) for count in wanted)
+        or any(all(map(_equal, wanted, ratio)) for ratio in ratios)
         for wanted in _confidences(target, own)
     )
 
 
-def _is_identity(cover: Cover) -> bool:
-    pairs = zip(cover.by.relations, cover.covered.relations, strict=True)
-    return cover.there.relations == dict(pairs)
+def _hyperedges(model: Architecture, target: Motif) -> Iterator[tuple[Motif, dict[str, str]]]:
+    """Some of those that exist wherever the target matches, each with the names of its tuple."""
+    for edges in lift(target.graph, model.motifs).hyperedges:
+        motif = edges.motif
+        for row in edges.tuples(_MOST_HYPEREDGES).tolist():
+            if motif.arity == 1 or not model.distinct:
+                yield (
+                    motif,
+                    {a: target.relations[r] for a, r in zip(motif.relations, row, strict=True)},
+                )
 
 
-def _constant_tuples(model: Architecture, target: Motif) -> Iterator[tuple[Motif, dict[str, str]]]:
-    """Those that a relation has wherever it stands in the target."""
-    for motif in (motif for motif in model.motifs if motif.arity == 1 or not model.distinct):
-        for relation in target.relations:
-            names = dict.fromkeys(motif.relations, relation)
-            if find_homomorphism(motif, target, relations=names):
-                yield motif, names
+def _solved(motif: Motif, names: Mapping[str, str], given: list[_Count]) -> list[_Count]:
+    """The given counts of the hyperedge's relations, and those that its weights then fix."""
+    known = [count for count in given if _relations(count) <= {*names.values()}]
+    known.append(_support(motif, names))
+    size = -1
+    while size != len(known):
+        size = len(known)
+        for ratio in _confidences(motif, names):
+            # A confidence gives either of its counts from the other, and both if they are equal.
+            if not (_equal(*ratio) or any(_is_known(count, known) for count in ratio)):
+                continue
+            # A product gives its one unknown factor, also where that is repeated.
+            factors = [part for part in _parts(ratio.bodies) if not _is_known(part, known)]
+            found = [*ratio, *factors[:1] * all(_equal(factors[0], part) for part in factors)]
+            known += [count for count in found if not any(_equal(count, k) for k in known)]
+    return known
+
+
+def _is_known(count: _Count, known: list[_Count]) -> bool:
+    return any(_equal(count, k) for k in known) or all(
+        any(_equal(part, k) for k in known) for part in _parts(count)
+    )
+
+
+def _parts(count: _Count) -> list[_Count]:
+    return [_restricted(part, count.counted) for part in connected_pieces(count.facts)]
+
+
+def _relations(count: _Count) -> set[str]:
+    return {relation for _, relation, _ in count.facts}
 
 
 def _support(motif: Motif, names: Mapping[str, str]) -> _Count:
@@ -90,8 +119,7 @@ def _restricted(facts: Iterable[Triple], counted: Iterable[str]) -> _Count:
 @lru_cache(maxsize=4096)
 def _equal(one: _Count, other: _Count) -> bool:
     """On every graph, if each maps into the other with a bijection on the counted entities."""
-    names = [{relation for _, relation, _ in count.facts} for count in (one, other)]
-    if len(one.counted) != len(other.counted) or names[0] != names[1]:
+    if len(one.counted) != len(other.counted) or _relations(one) != _relations(other):
         return False
     first, second = map(_marked, (one, other))
     same = dict(zip(first.relations, first.relations, strict=True))
