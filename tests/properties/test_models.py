@@ -7,7 +7,7 @@ import torch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from motif_model import ModelConfig, MotifModel, fit_links, link_logits, train
+from motif_model import ModelConfig, MotifModel, architecture_of, fit_links, link_logits, train
 from motif_model.training.folder import STATE_FILE
 from motif_model.training.state import TrainingState
 from motif_theory import colour_links, refines, strategies
@@ -20,7 +20,7 @@ seeds = st.integers(0, 2**32)
 
 @st.composite
 def configs(draw):
-    """Every model within the theory: no features, and head queries conditioned on the inverse."""
+    """Every model within the theory: any that reads no features."""
     encoder = draw(
         st.sampled_from(["hcnet", "hcnet", "weighted", "weighted", "ultra", "attention"])
     )
@@ -39,6 +39,8 @@ def configs(draw):
         degrees=draw(st.booleans()),
         rules=rules,
         distinct=draw(st.booleans()),
+        flow=draw(st.sampled_from(["head-to-tail", "tail-to-head"])),
+        head_queries=draw(st.sampled_from(["inverse", "original"])),
     )
 
 
@@ -54,16 +56,9 @@ def random_model(config, seed):
 def assert_equal_colours_score_alike(model, graph, tally):
     config = model.config
     links = all_links(graph.with_inverses() if config.inverses else graph)
+    bound = architecture_of(model)
     colours = colour_links(
-        graph,
-        config.motifs,
-        links,
-        inverses=config.inverses,
-        distinct=config.distinct,
-        weighted=(weighted := config.relation_encoder == "weighted"),
-        rules=config.rules,
-        relation_rounds=config.relation_layers + weighted,
-        entity_rounds=config.entity_layers + config.degrees,
+        graph, bound, links, relation_rounds=bound.rounds[0], entity_rounds=bound.rounds[1]
     )
     queries = torch.cartesian_prod(
         torch.arange(len(graph.entities)),

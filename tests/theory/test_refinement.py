@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from motif_theory import Graph, LimitError, compare, motif_classes, motif_set, refines, strategies
-from motif_theory.refinement import balance, decide, ring
+from motif_theory import Graph, compare, motif_classes, motif_set, refines, strategies
+from motif_theory.refinement import balance, constructions, ring
 from motif_theory.refinement.report import describe
 from oracles import evaluations, link_colours, maps_facts_into
 
@@ -67,7 +67,7 @@ def test_all_pairs_of_motifs_with_up_to_three_facts():
         ("ultra", "path3", True, "second-stronger"),
         ("t2t", "h2h", True, "incomparable"),
         ("3-star", "2-star", True, "incomparable"),
-        ("h2t", "h2h", True, "unknown"),
+        ("h2t", "h2h", True, "incomparable"),
     ],
 )
 def test_comparisons(first, second, inverses, relation):
@@ -93,7 +93,7 @@ def test_a_set_against_a_quotient_of_one_of_its_motifs(motifs, data, inverses):
 def test_the_certificate_stands_in_for_a_witness_that_is_too_large(monkeypatch, solver_fails):
     monkeypatch.setattr(ring, "MAX_WITNESS_FACTS", 5)
     if solver_fails:
-        monkeypatch.setattr(balance, "_smallest_solution", lambda *args, **kwargs: None)
+        monkeypatch.setattr(balance, "smallest_solution", lambda *args, **kwargs: None)
     comparison = compare("3-star+h2h", "2-star")
     stored = json.loads(json.dumps(comparison.to_dict()))["first_refines_second"]
     assert (stored["holds"], stored["witness"]) == (False, None)
@@ -112,11 +112,6 @@ def test_the_certificate_stands_in_for_a_witness_that_is_too_large(monkeypatch, 
 
 def test_a_wrong_witness_is_never_returned(monkeypatch):
     for_another_motif = refines("h2h", "para").witness
-    monkeypatch.setattr(decide, "free_witness", lambda *_: for_another_motif)
+    monkeypatch.setattr(constructions, "free_witness", lambda *_: for_another_motif)
     with pytest.raises(AssertionError, match="rejects the witness"):
         refines("h2h", "loop")
-
-
-def test_a_comparison_past_the_limit_is_refused():
-    with pytest.raises(LimitError):
-        compare("star7", "star8")

@@ -113,7 +113,9 @@ def test_minimize_and_order(ask):
     assert result["edges"] == [[0, 1], [1, 2], [1, 3]]
     assert "path3  >  ultra = path2" in text
     assert "ultra = path2" in texts(Path("order.svg").read_text())
-    assert ask("order", "h2t", "h2h", "--inverses")[1]["unknown"]
+    assert "so keep t2h for it" in ask("minimize", "ultra")[0]
+    result = ask("order", "h2t", "h2h", "ultra", "h2h+h2t", "--inverses")[1]
+    assert (result["classes"][-1], result["unknown"]) == (["ultra", "h2h+h2t"], [])
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from motif_theory.architectures import Architecture, ArchitectureLike, as_archit
 from motif_theory.architectures.stored import from_config
 from motif_theory.graphs.graph import Triple
 from motif_theory.motifs.catalogue import MOTIFS
-from motif_theory.motifs.sets import MotifSet
 
 _ROUNDING = 1e-7  # in float64, as a share of the largest logit
 _MOST_SOURCES = 12
@@ -77,10 +76,14 @@ def find_counterexample(
     def check(graph: Graph) -> Counterexample | None:
         return _check(double, graph, bound, rounds)
 
-    own = motif_set(config.motifs if config else MOTIFS)
+    own = (
+        from_config(config.to_dict())
+        if config
+        else replace(bound, motifs=motif_set(MOTIFS), directed=False)
+    )
     if found := next(filter(None, map(check, _witnesses(bound, own))), None):
         return found
-    shapes = tuple(motif for motif in motif_set([*own, *MOTIFS]) if len(motif.facts) <= 4)
+    shapes = tuple(motif for motif in motif_set([*own.motifs, *MOTIFS]) if len(motif.facts) <= 4)
     graphs = strategies.symmetric_graphs() | strategies.twin_graphs(shapes) | strategies.graphs()
     search = settings(
         max_examples=examples,
@@ -114,11 +117,12 @@ def _bound(config: Any, motifs: ArchitectureLike | None, options: dict[str, Any]
     return replace(bound, rounds=None, **settings)
 
 
-def _witnesses(weaker: Architecture, stronger: MotifSet) -> Iterator[Graph]:
+def _witnesses(weaker: Architecture, stronger: Architecture) -> Iterator[Graph]:
     """Where the theory knows a graph that shows a difference, chance need not find one."""
-    for motif in stronger:
+    stronger = replace(stronger, rounds=None)
+    for motif in stronger.motifs:
         try:
-            witness = refines(weaker.only(*weaker.motifs), motif, weaker.inverses).witness
+            witness = refines(weaker.only(*weaker.motifs), stronger.only(motif)).witness
         except LimitError:
             continue
         if witness:

@@ -95,7 +95,7 @@ def separate(
             lines.append(
                 f"{motifs} has too few layers for that, and gives both the same score."
                 if one == other
-                else f"{motifs} has the layers for that. Its weights decide by how much."
+                else f"{motifs} has the layers for that. Whether it does so depends on its weights."
             )
     elif model.rounds:
         lines.append(f"Never told apart: {motifs} gives both the same score, whatever its weights.")

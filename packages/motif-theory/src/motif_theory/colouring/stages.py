@@ -69,7 +69,7 @@ def colour_links(
         distinct: Whether the lift drops the tuples that repeat a relation.
         weighted: Whether its hyperedges have their support and confidences.
         rules: Whether links of one colour must also have the same evidence from the rules, and
-            their queries the same highest. It may name kinds of rule.
+            where there is any, their queries the same highest. It may name kinds of rule.
         relation_rounds: Those of stage one. By default, up to the fixed point.
         entity_rounds: Those of stage two, likewise.
 
@@ -120,10 +120,10 @@ def colour_links(
         copies, entities, confidences, highest = find_evidence(
             prepared, rule_kinds(model.rules), sources[leaders], relations[leaders]
         )
-        parts.append(list(map(bytes, highest[copy_of_link])))
-        evidence = dict(
-            zip(zip(copies, entities, strict=True), map(bytes, confidences), strict=True)
-        )
+        evidence = {
+            (copy, entity): bytes(own) + bytes(highest[copy])
+            for copy, entity, own in zip(copies, entities, confidences, strict=True)
+        }
         parts.append(list(map(evidence.get, zip(copy_of_link, targets, strict=True))))
     numbers: dict[tuple[object, ...], int] = {}
     return [numbers.setdefault(colour, len(numbers)) for colour in zip(*parts, strict=True)]

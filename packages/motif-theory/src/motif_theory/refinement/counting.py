@@ -76,7 +76,8 @@ def _equal_ratios(pool: Pool, weaker: Architecture, stronger: Architecture) -> I
     probe = [piece == ((0, 0, 1),) for piece in pool.pieces]
     coarse, fine = (_numbered_weights(pool, model, sums + probe) for model in (weaker, stronger))
     if pair := cheapest_pair(coarse, fine, (sums @ pool.sizes).astype(np.int64)):
-        yield two_sided_witness(*(pool.copies(map(int, sums[place])) for place in pair))
+        side_a, side_b = (pool.copies(map(int, sums[place])) for place in pair)
+        yield two_sided_witness(side_a, side_b)
 
 
 def _numbered_weights(pool: Pool, model: Architecture, sums: np.ndarray) -> Ints:

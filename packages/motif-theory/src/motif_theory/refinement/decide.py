@@ -10,7 +10,7 @@ from motif_theory.output.progress import stage
 from motif_theory.refinement.constructions import constructions
 from motif_theory.refinement.cover import find_covers
 from motif_theory.refinement.derivation import Prover
-from motif_theory.refinement.differences import FLOW, differences
+from motif_theory.refinement.differences import FLOW, INVERSES, TOGETHER, differences
 from motif_theory.refinement.finding import Finding
 from motif_theory.refinement.search import search
 from motif_theory.refinement.shrinking import shrink
@@ -37,11 +37,8 @@ def compare(
     ('second-stronger', 'incomparable')
     """
     one, other = side_by_side([first, second], inverses)
-    later = (
-        None
-        if one.inverses or other.inverses or one.rounds or other.rounds
-        else partial(_relation_with_inverses, one, other)
-    )
+    are_bare_sets = not any(side.inverses or side.rounds for side in (one, other))
+    later = partial(_relation_with_inverses, one, other) if are_bare_sets else None
     verdicts = refines(one, other), refines(other, one)
     return Comparison(*verdicts, one.inverses and other.inverses, later)
 
@@ -63,12 +60,13 @@ def refines(first: ArchitectureLike, second: ArchitectureLike, inverses: bool = 
     """
     weaker, stronger = side_by_side([first, second], inverses)
     verdict = _verdict(weaker, stronger, explain=True)
-    refutation, is_basic = verdict.refutation, not (weaker.prefix or stronger.prefix)
-    if not (refutation and refutation.witness) or (
-        is_basic and refutation.case and not weaker.inverses
+    # The six cases for plain sets give witnesses of a known shape, which are kept whole.
+    if not verdict.witness or not (
+        weaker.inverses or stronger.inverses or weaker.prefix or stronger.prefix
     ):
         return verdict
-    return _with_witness(verdict, shrink(refutation.witness, weaker, stronger))
+    shrunk = shrink(verdict.witness, weaker, stronger)
+    return replace(_with_witness(verdict, shrunk), shrunk=shrunk)
 
 
 def side_by_side(sources: list[ArchitectureLike], inverses: bool) -> list[Architecture]:
@@ -106,16 +104,31 @@ def _verdict(weaker: Architecture, stronger: Architecture, explain: bool) -> Ver
         proof = prover.sees_inverses() if name == FLOW else None
         findings.append(replace(Finding(None, *proof or (None,)), difference=name))
     verdict = Verdict(weaker, stronger, tuple(findings))
-    # One witness settles the verdict, so the search ends with the first. Settings come first.
-    for place in sorted(range(len(findings)), key=lambda place: bool(findings[place].motif)):
-        if verdict.holds is None and (finding := findings[place]).holds is None:
-            witness, searched = search(weaker, verdict.part(finding), links_only=not finding.motif)
-            searched = "; ".join(filter(None, [finding.searched, searched]))
-            findings[place] = replace(
-                finding, witness=witness, searched="" if witness else searched
-            )
-            verdict = replace(verdict, findings=tuple(findings))
-    return verdict
+    return verdict if verdict.holds is not None else _searched(verdict)
+
+
+def _searched(verdict: Verdict) -> Verdict:
+    """One search for all that is open, since one witness settles the verdict."""
+    open_ones = verdict.deciding
+    targets = tuple(finding.motif for finding in open_ones if finding.motif)
+    witness, searched = search(verdict.first, verdict.second, targets)
+    if not witness:
+        findings = (
+            replace(f, searched="; ".join(filter(None, [f.searched, searched])))
+            if f.holds is None
+            else f
+            for f in verdict.findings
+        )
+        return replace(verdict, findings=tuple(findings))
+    if open_ones[-1].difference:  # which may be what the witness shows, whatever the motifs
+        findings = (
+            replace(f, witness=witness) if f is open_ones[-1] else f for f in verdict.findings
+        )
+        return replace(verdict, findings=tuple(findings))
+    if (verdict := _with_witness(verdict, witness)).holds is False:
+        return verdict
+    together = Finding(None, None, witness=witness, difference=TOGETHER)
+    return replace(verdict, findings=(*verdict.findings, together))
 
 
 def _decide(prover: Prover, stronger: Architecture, target: Motif, explain: bool) -> Finding:
@@ -153,14 +166,16 @@ def _checked(witness: Witness, weaker: Architecture, stronger: Architecture) -> 
 
 
 def _with_witness(verdict: Verdict, witness: Witness) -> Verdict:
-    """Give the witness to the verdict, and to each finding that it proves and that had none."""
+    """Give a witness of the verdict to each finding that it proves, unless a case settled that."""
+
+    # Where stage two differs as well, that may be what the witness shows.
+    blurred = any(f.difference in (INVERSES, FLOW) and not f.holds for f in verdict.findings)
 
     def updated(finding: Finding) -> Finding:
-        is_open = (finding.motif and finding.holds is None) or (
-            finding.witness and not finding.case
-        )
-        if is_open and witness.separated_by(verdict.part(finding)):
-            return replace(finding, witness=witness, searched="")
-        return finding
+        if finding.motif and not finding.case:
+            is_shown = not blurred and witness.separated_by(verdict.second.only(finding.motif))
+        else:
+            is_shown = not finding.case and finding.holds is False
+        return replace(finding, witness=witness, searched="") if is_shown else finding
 
-    return replace(verdict, findings=tuple(map(updated, verdict.findings)), shrunk=witness)
+    return replace(verdict, findings=tuple(map(updated, verdict.findings)))

@@ -3,19 +3,15 @@
 from motif_theory.architectures import Architecture
 
 INVERSES, FLOW, RULES = "inverses", "flow", "rules"
+TOGETHER = "motifs"  # of a witness that needs several motifs, and that none shows alone
 
 
-def differences(weaker: Architecture, stronger: Architecture) -> dict[str, Architecture]:
-    """By the name of each such setting, the least of ``stronger`` that has it.
-
-    Degrees are none: a further round on entities shows them.
-    """
+def differences(weaker: Architecture, stronger: Architecture) -> list[str]:
+    """The names of those settings. Degrees are none: a further round on entities shows them."""
     if weaker.inverses != stronger.inverses:
-        return {INVERSES: stronger.only()}
-    found = {FLOW: stronger.only(*stronger.motifs)} if weaker.flow != stronger.flow else {}
-    if stronger.rules and not _has_rules(weaker, stronger):
-        found[RULES] = stronger
-    return found
+        return [INVERSES]
+    lacks_rules = bool(stronger.rules) and not _has_rules(weaker, stronger)
+    return [FLOW] * (weaker.flow != stronger.flow) + [RULES] * lacks_rules
 
 
 def _has_rules(weaker: Architecture, stronger: Architecture) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from motif_theory.motifs.motif import Motif
 from motif_theory.refinement.balance import Certificate
 from motif_theory.refinement.cover import Cover
-from motif_theory.refinement.differences import FLOW, INVERSES, RULES
+from motif_theory.refinement.differences import FLOW, INVERSES, RULES, TOGETHER
 from motif_theory.refinement.witness import Witness
 
 _PROOFS = {
@@ -32,6 +32,7 @@ _DIFFERENCES = {
     INVERSES: "the use of inverse facts",
     FLOW: "the direction of messages",
     RULES: "the evidence of rules",
+    TOGETHER: "what the motifs show together",
 }
 
 
@@ -41,7 +42,8 @@ class Finding:
 
     ``case`` is None if a search found the witness, and if the answer is unknown: ``searched`` then
     says what was tried. A finding with no motif is about a ``difference`` of two models:
-    ``inverses``, ``flow`` or ``rules``. A no ``by_theorem`` has a witness too large to colour.
+    ``inverses``, ``flow``, ``rules``, or the ``motifs`` together. A no ``by_theorem`` has a
+    witness that is too large to colour.
     """
 
     motif: Motif | None
@@ -74,6 +76,8 @@ class Finding:
         if self.holds is None:
             searched = f"Searched: {self.searched}" if self.searched else "No search was needed"
             return f"no proof and no witness was found for {label}. {searched}"
+        if not (self.holds or self.motif):
+            return f"the two differ in {label}, and a search found a witness"
         if not self.holds:
             return _REFUTATIONS[5 if self.case == 6 else self.case].format(label)
         if cover and cover.by == self.motif and cover.by.label == label:

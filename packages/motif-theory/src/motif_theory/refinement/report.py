@@ -70,8 +70,11 @@ def _scope(comparison: Comparison, first: str, second: str) -> list[str]:
 def _lines(verdict: Verdict, this: str, other: str) -> list[str]:
     labels = _labels(verdict.deciding)
     if finding := verdict.refutation:
-        fault = "it cannot express" if finding.motif else "they differ in"
-        lines = [f"{this} does not refine {other}: {fault} {labels}."]
+        lines = [
+            f"{this} does not refine {other}"
+            + f": it cannot express {labels}" * bool(finding.motif)
+            + "."
+        ]
         finding = _shown_by_witness(verdict) or finding
         lines += [f"Why: {finding.reason}.", *_proof(verdict, finding, this, other)]
     elif verdict.holds:
@@ -81,7 +84,8 @@ def _lines(verdict: Verdict, this: str, other: str) -> list[str]:
         lines += [f"Why: {f.reason}." for f in verdict.findings if f not in same]
     else:
         lines = [f"Whether {this} refines {other} is unknown."]
-        lines += [f"{f.reason[0].upper()}{f.reason[1:].rstrip('.')}." for f in verdict.deciding]
+        lines.append(f"No proof and no witness was found for {labels}.")
+        lines += dict.fromkeys(f"Searched: {finding.searched}." for finding in verdict.deciding)
         lines.append("If you know a witness, the command check tests it.")
     if not _is_the_papers(verdict.first) or not _is_the_papers(verdict.second):
         return lines
@@ -102,7 +106,8 @@ def _shown_by_witness(verdict: Verdict) -> Finding | None:
     if not (witness := verdict.shrunk):
         return None
     ordered = sorted(verdict.deciding, key=lambda finding: finding is not verdict.refutation)
-    return next((f for f in ordered if witness.separated_by(verdict.part(f))), None)
+    parts = ((f, verdict.second.only(f.motif)) for f in ordered if f.motif)
+    return next((finding for finding, part in parts if witness.separated_by(part)), None)
 
 
 def _proof(verdict: Verdict, finding: Finding, this: str, other: str) -> list[str]:

@@ -13,7 +13,7 @@ from motif_theory.colouring import colour_links
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph, Triple
 from motif_theory.motifs.canonical import class_of
-from motif_theory.motifs.sets import motif_set
+from motif_theory.motifs.sets import MotifSet, motif_set
 from motif_theory.refinement.collisions import cheapest_pair, find_collision
 from motif_theory.refinement.pairings import paired_graphs
 from motif_theory.refinement.pieces import Piece, joined, named_facts, placed
@@ -47,11 +47,12 @@ class Search(NamedTuple):
     searched: str
 
 
-def search(weaker: Architecture, stronger: Architecture, *, links_only: bool = False) -> Search:
-    """Look for a witness. ``links_only`` is for a difference that is not in the relations."""
-    random, tried, refusals = Random(0), Counter[str](), []
+def search(weaker: Architecture, stronger: Architecture, targets: MotifSet) -> Search:
+    """Look for a witness. The graphs are drawn around ``targets``, the motifs that are open."""
+    random, tried, was_refused = Random(0), Counter[str](), False
     widest = max((motif.arity for motif in weaker.motifs + stronger.motifs), default=1)
     most_relations = min(4, int(_MOST_TUPLES ** (1 / widest)) // (1 + weaker.inverses)) or 1
+    links_only = not targets or weaker.inverses != stronger.inverses
     can_pair = weaker.inverses and not weaker.weighted and bool(weaker.motifs)
     for kind, size, seeds in _STEPS:
         if (links_only and kind != "links") or (kind == "pairings" and not can_pair):
@@ -59,11 +60,10 @@ def search(weaker: Architecture, stronger: Architecture, *, links_only: bool = F
         if kind == "links":
             batches = _small_graphs(random, size, min(3, most_relations))
         elif kind == "collisions":
-            batches = iter(
-                [[_copies(random, weaker, stronger, most_relations) for _ in range(size)]]
-            )
+            shapes = weaker.motifs + targets
+            batches = iter([[_copies(random, shapes, most_relations) for _ in range(size)]])
         else:
-            batches = _pairings(random, weaker, stronger, size, seeds)
+            batches = _pairings(random, weaker, targets, size, seeds)
         try:
             for graphs in filter(None, batches):
                 find = _among_links if kind == "links" else find_collision
@@ -72,9 +72,9 @@ def search(weaker: Architecture, stronger: Architecture, *, links_only: bool = F
                     return Search(witness, "")
                 tried[kind] += len(graphs)
         except LimitError:
-            refusals.append(kind)
+            was_refused = True
     words = ", ".join(_NOUNS[kind].format(count) for kind, count in tried.items())
-    return Search(None, (words or "nothing") + ", since others were too large" * bool(refusals))
+    return Search(None, (words or "nothing") + ". Other graphs were too large" * was_refused)
 
 
 def separating_links(
@@ -97,7 +97,8 @@ def _among_links(
     owners: list[int] = []
     for owner, facts in enumerate(parts):
         names = Graph.from_triples(facts, entities=["u"], relations=["q"])
-        links += product(names.entities, names.relations, names.entities)
+        every = product(names.entities, names.relations, names.entities)
+        links += [link for link in every if link not in facts]  # a fact is hidden to be scored
         owners += [owner] * (len(links) - len(owners))
     union = Graph.from_triples((f for facts in parts for f in facts), entities="u", relations="q")
     pair = separating_links(weaker, stronger, union, links, [len(parts[i]) for i in owners])
@@ -125,10 +126,9 @@ def _small_graphs(random: Random, batches: int, most_relations: int) -> Iterator
     return ([drawn() for _ in range(_LINK_BATCH)] for _ in range(batches))
 
 
-def _copies(random: Random, weaker: Architecture, stronger: Architecture, most: int) -> Piece:
+def _copies(random: Random, own: MotifSet, most: int) -> Piece:
     """A few copies of motifs, with each role filled by a relation or an inverse."""
     count = random.randint(1, most)
-    own = weaker.motifs + stronger.motifs
     shapes = [
         random.choice(own if random.random() < 0.7 else _FILLERS)
         for _ in range(random.randint(1, 4))
@@ -140,10 +140,10 @@ def _copies(random: Random, weaker: Architecture, stronger: Architecture, most: 
 
 
 def _pairings(
-    random: Random, weaker: Architecture, stronger: Architecture, relations: int, seeds: int
+    random: Random, weaker: Architecture, targets: MotifSet, relations: int, seeds: int
 ) -> Iterator[list[Piece]]:
-    """The seeds are tuples of the motifs that are reversals of the other's, if there are any."""
-    reversed_ones = reversal_closure(stronger.motifs)
+    """The seeds are tuples of the motifs that are reversals of a target, if there are any."""
+    reversed_ones = reversal_closure(targets)
     kinds = [i for i, motif in enumerate(weaker.motifs) if class_of(motif) in reversed_ones]
 
     def seed() -> tuple[int, tuple[int, ...]]:
@@ -151,4 +151,4 @@ def _pairings(
         return kind, tuple(random.randrange(relations) for _ in weaker.motifs[kind].relations)
 
     lifts = ([seed() for _ in range(seeds)] for _ in range(_PAIRING_BATCH))
-    yield [graph for edges in lifts for graph in paired_graphs(weaker, edges)]
+    yield [graph for edges in lifts for graph in paired_graphs(weaker, edges) if graph]

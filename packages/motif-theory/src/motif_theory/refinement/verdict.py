@@ -11,7 +11,6 @@ from motif_theory.architectures import Architecture
 from motif_theory.motifs.homomorphism import core, find_core_onto
 from motif_theory.motifs.sets import MotifSet
 from motif_theory.refinement.balance import Certificate
-from motif_theory.refinement.differences import differences
 from motif_theory.refinement.finding import Finding
 from motif_theory.refinement.theorems import SINGLE_FACT
 from motif_theory.refinement.witness import Witness
@@ -38,12 +37,6 @@ class Verdict:
     @property
     def motifs(self) -> MotifSet:
         return self.first.motifs
-
-    def part(self, finding: Finding) -> Architecture:
-        """The part of ``second`` that a finding is about."""
-        if finding.motif:
-            return self.second.only(finding.motif)
-        return differences(self.first, self.second)[finding.difference or ""]
 
     @property
     def holds(self) -> bool | None:
