@@ -309,9 +309,9 @@ def test_a_folder_in_use_or_with_a_bare_model_is_refused(tmp_path):
 def test_a_nan_leaves_the_last_good_checkpoint(tmp_path, unbroken, monkeypatch, only_gradients):
     loss = gradients.adversarial_loss
 
-    def broken(logits, *arguments):
+    def broken(logits, **arguments):
         poison = (logits - logits.detach()).sum().sqrt() if only_gradients else math.nan
-        return loss(logits, *arguments) + poison
+        return loss(logits, **arguments) + poison
 
     def break_it(step, *_):
         if step == 5:

@@ -14,9 +14,8 @@ import torch
 
 from motif_bench.datasets.catalogue import PRETRAINING, data_sets
 from motif_bench.datasets.splits import Splits
-from motif_bench.experiments.recipes import FITTING, GENERATED
+from motif_bench.experiments.recipes import FITTING, GENERATORS, PLAIN
 from motif_bench.experiments.store import Run, Store, digest
-from motif_bench.synthetic.rule_graphs import rule_graphs
 from motif_model import ModelConfig, MotifModel, TrainingResult, evaluate, load_model, train
 from motif_model.models.config import ARCHITECTURES
 from motif_theory import Graph
@@ -94,10 +93,12 @@ class Bench:
                 "steps": identity["pretraining"]["steps"],
                 "seed": seed,
             }
-            count, shares = choices.pop("rule_graphs", 0), choices.pop("share_of", {})
-            more = {GENERATED: rule_graphs(count, seed)} if count else {}
+            counts, shares = choices.pop("generated", {}), choices.pop("share_of", {})
+            more = {name: GENERATORS[name](count, seed) for name, count in counts.items()}
             if shares.keys() >= {*(names := [*identity["pretraining"]["mixture"], *more])}:
                 choices["shares"] = [shares[graph] for graph in names]
+            if whole := choices.pop("whole_share", 0):
+                choices["whole_shares"] = [whole * (graph not in more) for graph in names]
             self._pretrained[out] = self._train(mixture, more, out, name, **choices).model
         return NamedModel(name, self._pretrained[out], identity)
 
@@ -160,11 +161,9 @@ class Bench:
                 validation=[stage.targets if stage else None for stage in stages],
                 validation_graphs=[stage.graph() if stage else None for stage in stages],
                 resume=out.is_dir(),
-                hold_out="facts",
-                steps_per_lift=1,
                 device=self.device,
                 progress=progress,
-                **choices,
+                **PLAIN | choices,
             )
 
     def _tested(
@@ -199,7 +198,7 @@ class Bench:
 def overlap(splits: Splits, graph_names: list[str]) -> float | None:
     """The share of the test targets among the facts of the named training graphs, if known."""
     targets, listed = splits.test.targets, splits.data_set.seen_in_pretraining
-    graph_names = [name for name in graph_names if name != GENERATED]
+    graph_names = [name for name in graph_names if name not in GENERATORS]
     if listed is not None and set(graph_names) == set(PRETRAINING):  # needs no download
         return listed / len(targets)
     graphs = [_training_facts(name) for name in graph_names]

@@ -2,13 +2,27 @@
 
 from typing import Any
 
-GENERATED = "generated rule graphs"
+from motif_bench.synthetic.domain_graphs import domain_graphs
+from motif_bench.synthetic.rule_graphs import rule_graphs
+
+GENERATORS = {"generated rule graphs": rule_graphs, "generated domain graphs": domain_graphs}
+
+# The paper's way of training, for whatever a recipe does not choose
+PLAIN: dict[str, Any] = {
+    "loss": "adversarial",
+    "optimizer": "adamw",
+    "decay": False,
+    "network_loss": 0.0,
+    "pair_share": 0.0,
+    "hold_out": "facts",
+    "steps_per_lift": 1,
+}
 
 # Table 16, for fine-tuning and end-to-end training
 FITTING = {"batch_size": 16, "negatives": 256, "learning_rate": 5e-4}
 
-# For pretraining. `rule_graphs` adds that many generated ones, as the last graph of the mixture,
-# and `share_of` gives the graphs' shares of the steps by name.
+# For pretraining. `generated` adds so many worlds of each generator, and `share_of` gives the
+# graphs' shares of the steps by name. A real graph is taken whole in `whole_share` of its steps.
 _ON_SUBGRAPHS = {"loss": "softmax", "decay": True, "batch_size": 16, "validate_every": 10**9}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {"steps": 40_000, "batch_size": 32, "negatives": 512, "learning_rate": 5e-4},
@@ -22,11 +36,22 @@ RECIPES: dict[str, dict[str, Any]] = {
     "default": {
         **_ON_SUBGRAPHS,
         "architecture": "weighted",
-        "steps": 18_000,
+        "steps": 30_000,
+        "optimizer": "muon",
         "learning_rate": 3e-3,
+        "network_loss": 0.3,
+        "pair_share": 0.15,
         "subgraph_entities": 8000,
+        "whole_share": 0.19,
+        "steps_per_lift": None,
         "validation_facts": 100,
-        "rule_graphs": 200,
-        "share_of": {"FB15k237": 4, "WN18RR": 1.5, "CoDEx-M": 2.5, GENERATED: 1},
+        "generated": {"generated rule graphs": 300, "generated domain graphs": 400},
+        "share_of": {
+            "FB15k237": 4,
+            "WN18RR": 2,
+            "CoDEx-M": 2.7,
+            "generated rule graphs": 1.6,
+            "generated domain graphs": 1.5,
+        },
     },
 }

@@ -1,28 +1,16 @@
 """Generated graphs for pretraining: random base relations, and others that follow noisy rules."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from motif_bench.synthetic.worlds import Relation, log_uniform, side_by_side
 from motif_theory import Graph
-
-Relation = NDArray[np.bool_]
 
 _MOST_FACTS_OF_A_RELATION = 4000
 
 
 def rule_graphs(count: int, seed: int) -> Graph:
-    """That many graphs side by side. No two share an entity or a relation."""
-    parts, entities, relations = [], 0, 0
-    for number in range(count):
-        world = _World(np.random.default_rng([seed, number]))
-        for matrix in world.observed():
-            heads, tails = np.nonzero(matrix)
-            ids = np.full(len(heads), relations)
-            parts.append(np.column_stack([entities + heads, ids, entities + tails]))
-            relations += 1
-        entities += world.size
-    names = (f"e{i}" for i in range(entities)), (f"r{i}" for i in range(relations))
-    return Graph(*names, np.concatenate(parts))
+    """That many worlds, as one graph."""
+    return side_by_side(lambda random: _World(random).observed(), count, seed)
 
 
 class _World:
@@ -30,9 +18,9 @@ class _World:
 
     def __init__(self, random: np.random.Generator) -> None:
         self.random = random
-        self.size = size = self._log_uniform(40, 700)
+        self.size = size = log_uniform(random, 40, 700)
         self.types = random.integers(random.integers(1, 5), size=size)
-        self.communities = random.integers(max(2, size // self._log_uniform(4, 40)), size=size)
+        self.communities = random.integers(max(2, size // log_uniform(random, 4, 40)), size=size)
         self.popularity = random.lognormal(0, random.uniform(0.1, 1.5), size)
         self.traits = random.random((3, size)) < 0.5
 
@@ -40,7 +28,7 @@ class _World:
         """Most of the relations, each with some facts missing and some that follow no rule."""
         random = self.random
         relations = [self._base() for _ in range(random.integers(2, 9))]
-        for _ in range(self._log_uniform(4, 60)):
+        for _ in range(log_uniform(random, 4, 60)):
             if 10 <= (derived := self._derived(relations)).sum() <= _MOST_FACTS_OF_A_RELATION:
                 relations.append(derived)
         kept, noise = random.uniform(0.4, 1), random.uniform(0, 0.6) ** 2
@@ -65,11 +53,11 @@ class _World:
         odds = (together + random.uniform(0, 0.3) / groups) * self.popularity * tails
         answers = 1
         if kind == "attribute":  # each community has its favourites among a few values
-            values = random.permutation(size) < self._log_uniform(3, size / 3)
+            values = random.permutation(size) < log_uniform(random, 3, size / 3)
             odds = random.gamma(0.15, size=(groups, size))[self.communities] * values
-            answers = self._log_uniform(1, 3)
+            answers = log_uniform(random, 1, 3)
         elif kind == "local":
-            answers = self._log_uniform(1, 5)
+            answers = log_uniform(random, 1, 5)
         elif kind == "tree":
             odds = np.tril(together * self.popularity, -1)
             heads = np.ones(size, np.bool_)
@@ -99,6 +87,3 @@ class _World:
         if random.random() < 0.35:
             relation = relation & (self.traits[random.integers(3)] ^ (random.random() < 0.5))
         return relation & ~np.eye(self.size, dtype=np.bool_)
-
-    def _log_uniform(self, low: float, high: float) -> int:
-        return int(np.exp(self.random.uniform(np.log(low), np.log(high + 1))))

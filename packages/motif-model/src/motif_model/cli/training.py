@@ -13,10 +13,14 @@ from motif_theory.cli.common import JsonFlag, given, print_json, reads_facts
 from motif_theory.errors import counted
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.output.progress import clear_line, is_first_process, stage
+from motif_theory.output.tables import Number, Table
 from motif_theory.text import printable
 
 if TYPE_CHECKING:
     from motif_model.training.splits import SplitSizes
+    from motif_model.training.summary import Gain
+
+_MOST_RELATIONS = 10
 
 
 @reads_facts
@@ -38,10 +42,15 @@ def train(
     init: Annotated[str | None, option(f"Fine-tune 'default', {MODEL_FORMS}.", "M")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
     steps: Annotated[int | None, option("[default: about ten passes, 200 to 5000]")] = None,
+    minutes: Annotated[float | None, option("In place of --steps: the time in all.", "M")] = None,
+    relations: Annotated[
+        list[str] | None,
+        typer.Option("--relation", metavar="R", help="Train for this relation. Repeatable."),
+    ] = None,
     seed: Annotated[int | None, option("[default: 0]")] = None,
     batch_size: Annotated[int | None, option("Facts a step, in all. [default: 16]")] = None,
-    negatives: Annotated[int | None, option("For each fact. [default: 256]")] = None,
-    learning_rate: Annotated[float | None, option("Of AdamW. [default: 0.0005]", "X")] = None,
+    negatives: Annotated[int | None, option("For the adversarial loss. [default: 256]")] = None,
+    learning_rate: Annotated[float | None, option("[default: the recipe's]", "X")] = None,
     accumulation: Annotated[int | None, option("Take a batch in N parts, in less memory.")] = None,
     hide: Annotated[
         str | None, option("facts, or pairs to hide all facts between their entities.", "WHAT")
@@ -54,14 +63,17 @@ def train(
     width: Annotated[int | None, option("[default: 64]")] = None,
     layers: Annotated[int | None, option("In each encoder. [default: 6]")] = None,
     loss: Annotated[
-        str | None, option("adversarial, or softmax over all entities.", "NAME")
+        str | None, option("softmax, or adversarial with the paper's recipe.", "NAME")
     ] = None,
     decay: Annotated[
-        bool, typer.Option("--decay", help="Let the learning rate fall to 0.")
-    ] = False,
+        bool | None, typer.Option("--decay/--no-decay", help="Let the learning rate fall to 0.")
+    ] = None,
     subgraph_entities: Annotated[
         int | None, option("Train on subgraphs of up to N entities.")
     ] = None,
+    whole_graphs: Annotated[
+        bool, typer.Option("--whole-graphs", help="Take no subgraphs of a large graph.")
+    ] = False,
     device: Device = None,
     as_json: JsonFlag = False,
     *,
@@ -81,6 +93,8 @@ def train(
         relation_layers=layers,
         entity_layers=layers,
         steps=steps,
+        minutes=minutes,
+        relations=relations,
         seed=seed,
         batch_size=batch_size,
         negatives=negatives,
@@ -89,7 +103,8 @@ def train(
         hide=hide,
         validate_every=validate_every,
         loss=loss,
-        decay=decay or None,
+        decay=decay,
+        whole_shares=[1] * len(graph_files) if whole_graphs else None,
         subgraph_entities=subgraph_entities,
     )
     try:
@@ -120,8 +135,13 @@ def train(
         summary = {"steps": result.steps, "best_step": result.best_step, "mrr": result.mrr}
         splits = [sizes._asdict() for sizes in result.splits]
         kept = {"kept_starting_model": result.best_step == 0}
-        print_json({"model": str(out), **summary, **kept, "splits": splits})
-    elif result.best_step == 0:
+        more = {"planned_steps": result.planned_steps, "gains": [g._asdict() for g in result.gains]}
+        print_json({"model": str(out), **summary, **kept, "splits": splits, **more})
+        return
+    _print_gains(result.gains, several=len(graph_files) > 1)
+    if result.steps < result.planned_steps:
+        print(f"The time ran out before step {result.planned_steps:,}. --resume goes on to there.")
+    if result.best_step == 0:
         print(
             f"Kept the starting model, unchanged, in {out}: {counted(result.steps, 'step')} of "
             f"training did not beat its validation MRR of {result.mrr:.4f}."
@@ -131,6 +151,25 @@ def train(
             f"Kept step {result.best_step:,} of {result.steps:,}, with validation MRR "
             f"{result.mrr:.4f}, in {out}"
         )
+
+
+def _print_gains(gains: "tuple[Gain, ...]", several: bool) -> None:
+    """Several graphs get a row each, and one graph also a row for each of its largest relations."""
+    totals = [gain for gain in gains if gain.relation is None]
+    listed = totals if several or len(gains) == 2 else gains[: 1 + _MOST_RELATIONS]
+    columns = ["before"] * any(g.before is not None for g in gains) + ["after", "popularity"]
+    rows = [
+        [
+            gain.graph if several else gain.relation or "all relations",
+            Number(f"{gain.facts:,}"),
+            *(Number(f"{getattr(gain, column):.3f}") for column in columns),
+        ]
+        for gain in listed
+    ]
+    unlisted = 0 if several else len(gains) - 1 - _MOST_RELATIONS
+    notes = [f"--json also has the {counted(unlisted, 'smaller relation')}."] * (unlisted > 0)
+    if rows:
+        print(Table(["validation MRR", "facts", *columns], rows, notes=notes).terminal())
 
 
 def _print_sizes(splits: "tuple[SplitSizes, ...]") -> None:

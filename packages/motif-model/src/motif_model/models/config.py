@@ -33,10 +33,9 @@ ARCHITECTURES: dict[str, dict[str, Any]] = {
         "motifs": "path2+para+loop+triangle",
         "relation_encoder": "weighted",
         "width": 32,
-        "relation_layers": 2,
+        "relation_layers": 1,
         "entity_layers": 5,
         "dropout": 0.0,
-        "degrees": True,
         "rules": True,
     },
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -37,6 +37,7 @@ class MotifModel(nn.Module):
         super().__init__()
         self.config = config = config or ModelConfig()
         self.trained_on: tuple[TrainingGraph, ...] = ()
+        self.recipe: dict[str, Any] = {}  # what fine-tuning goes on with
         self.relation_encoder = RELATION_ENCODERS[config.relation_encoder](
             config.motifs,
             width=config.width,
@@ -79,7 +80,13 @@ class MotifModel(nn.Module):
         return next(self.entity_encoder.parameters()).dtype
 
     def forward(
-        self, graph: GraphLike, sources: Tensor, queries: Tensor, candidates: Tensor | None = None
+        self,
+        graph: GraphLike,
+        sources: Tensor,
+        queries: Tensor,
+        candidates: Tensor | None = None,
+        *,
+        before_rules: list[Tensor] | None = None,
     ) -> Tensor:
         """Score the answers to a batch of queries.
 
@@ -88,6 +95,7 @@ class MotifModel(nn.Module):
             sources: The id of each query's entity, ``(batch,)``.
             queries: The id of its relation, ``(batch,)``. Of R relations, r + R asks for heads.
             candidates: The ids of the answers to score, ``(batch, any)``. By default, all entities.
+            before_rules: A list that gets the logits as they were before any rules corrected them.
 
         Returns:
             The logits, ``(batch, entities or candidates)``.
@@ -100,6 +108,8 @@ class MotifModel(nn.Module):
         asked = query_states(relation_states, groups, torch.as_tensor(queries))
         logits: Tensor = self.decoder(states, asked)
         if self.evidence:
+            if before_rules is not None:
+                before_rules.append(logits)
             logits = self.evidence(graph, logits, asked, sources, queries, candidates)
         return logits
 

@@ -36,10 +36,11 @@ class Description(NamedTuple):
     config: ModelConfig
     trained_on: tuple[TrainingGraph, ...]
     changes: dict[str, dict[str, Any]]
+    recipe: dict[str, Any]
 
     @classmethod
     def of(cls, model: MotifModel) -> Self:
-        return cls(model.config, model.trained_on, describe_changes(model))
+        return cls(model.config, model.trained_on, describe_changes(model), model.recipe)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -47,6 +48,7 @@ class Description(NamedTuple):
             "model": self.config.to_dict(),
             "trained_on": [graph.to_dict() for graph in self.trained_on],
             "changes": self.changes,
+            "recipe": self.recipe,
         }
 
     @classmethod
@@ -57,7 +59,8 @@ class Description(NamedTuple):
                 f"{FORMAT_VERSION}. Upgrade motif-model."
             )
         trained_on = tuple(TrainingGraph(**graph) for graph in saved["trained_on"])
-        return cls(ModelConfig.from_dict(saved["model"]), trained_on, saved.get("changes", {}))
+        changes, recipe = saved.get("changes", {}), dict(saved.get("recipe", {}))
+        return cls(ModelConfig.from_dict(saved["model"]), trained_on, changes, recipe)
 
     def build(
         self, weights: dict[str, Tensor], origin: Path, into: MotifModel | None = None
@@ -73,7 +76,7 @@ class Description(NamedTuple):
         _check_weights(weights, model.state_dict(), origin)
         dtype = next(t.dtype for name, t in weights.items() if name.startswith("entity_encoder"))
         model.to(dtype).load_state_dict(weights)
-        model.trained_on = self.trained_on
+        model.trained_on, model.recipe = self.trained_on, dict(self.recipe)
         return model
 
 
@@ -132,7 +135,7 @@ def load_model(
         description, weights = _read_folder(path)
     else:
         config, weights, trained_on = read_authors_checkpoint(path)
-        description = Description(config, trained_on, {})
+        description = Description(config, trained_on, {}, {"loss": "adversarial"})
     return description.build(weights, path, into).to(device).eval()
 
 

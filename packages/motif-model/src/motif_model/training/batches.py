@@ -17,6 +17,7 @@ from motif_theory import Graph
 from motif_theory.rows import Ints, rows_among
 
 _BATCH_STREAM, _SUBGRAPH_STREAM, _LIFT_STREAM = 1, 2, 3
+_GOLDEN = (5**0.5 - 1) / 2
 _LIFTS_IN_A_PASS = 100
 # Each subgraph is lifted once for several steps, and several subgraphs take turns.
 _STEPS_ON_A_SUBGRAPH, _SUBGRAPHS_IN_TURN = 4, 16
@@ -38,12 +39,21 @@ class Batch(NamedTuple):
     is_negative: np.ndarray
 
 
-def _unanswerable(links: Ints, graph: Graph, heads: bool, random: np.random.Generator) -> None:
+def _unanswerable(
+    links: Ints, graph: Graph, heads: bool, random: np.random.Generator, same_relations: bool
+) -> None:
     """Replace some links by queries that have no hidden answer: half of them have a known one."""
-    for row in np.flatnonzero(random.random(len(links)) < _UNANSWERABLE_SHARE * bool(len(graph))):
-        facts = graph.facts[random.integers(len(graph), size=2)]
-        one, other = random.permutation(graph.both_ways(facts) if heads else facts)[:2]
+    facts = graph.facts
+    if same_relations:
+        facts = facts[np.isin(facts[:, 1], links[:, 1] % len(graph.relations))]
+    for row in np.flatnonzero(random.random(len(links)) < _UNANSWERABLE_SHARE * bool(len(facts))):
+        drawn = facts[random.integers(len(facts), size=2)]
+        one, other = random.permutation(graph.both_ways(drawn) if heads else drawn)[:2]
         links[row] = (one if random.random() < 0.5 else other)[0], one[1], -1
+
+
+def _draw(shares: np.ndarray, random: np.random.Generator) -> int:
+    return int(random.choice(len(shares), p=shares / shares.sum()))
 
 
 class _Hidden(NamedTuple):
@@ -59,23 +69,28 @@ class Batches:
 
     def __init__(self, splits: Sequence[Split], settings: TrainingSettings, heads: bool) -> None:
         self.splits, self.settings, self.heads = splits, settings, heads
+        shares = np.array(settings.shares or [len(split.askable) for split in splits], float)
+        whole = np.array(settings.whole_shares or 0) if settings.subgraph_entities else 1
+        self._on_whole, self._on_parts = shares * whole, shares * (1 - whole)
+        self._whole_share = self._on_whole.sum() / shares.sum()
         self._on_subgraph = lru_cache(2 * _SUBGRAPHS_IN_TURN)(self._sample)
         self._for_steps, self._lock = lru_cache(len(splits) + 1)(self._hide_for_steps), Lock()
 
     def __getitem__(self, step: int) -> Batch:
         settings, size = self.settings, self.settings.batch_size
         random = np.random.default_rng([settings.seed, _BATCH_STREAM, step])
-        if settings.subgraph_entities:
-            round_, place = divmod(step, _SUBGRAPHS_IN_TURN)
+        whole_steps = int(step * self._whole_share)  # they are spread evenly among the others
+        if whole_steps == int((step + 1) * self._whole_share):
+            round_, place = divmod(step - whole_steps, _SUBGRAPHS_IN_TURN)
             round_, turn = divmod(round_, _STEPS_ON_A_SUBGRAPH)
             facts, graph, known = self._on_subgraph(round_ * _SUBGRAPHS_IN_TURN + place)
             facts = facts[turn * size :][:size]
         else:
-            facts, graph, known = self._on_whole_graph(step, random)
+            facts, graph, known = self._on_whole_graph(whole_steps, random)
         asks_head = self.heads & (2 * np.arange(size) + step % 2 >= size)
         links = np.where(asks_head[:, None], graph.inverted(facts), facts)
         if settings.loss == "softmax":
-            _unanswerable(links, graph, self.heads, random)
+            _unanswerable(links, graph, self.heads, random, bool(settings.relations))
         links = links[np.argsort(links[:, 1], kind="stable")]  # neighbours then share their work
 
         rows, answers = known(links)
@@ -94,11 +109,12 @@ class Batches:
 
     def _on_whole_graph(self, step: int, random: np.random.Generator) -> _Hidden:
         """Hide the step's facts. Its lift is shared with other steps, and lacks theirs too."""
-        number, size = self._draw_split(random), self.settings.batch_size
-        graph, known = self.splits[number].graph, self.splits[number].known_in_training
-        steps = self.settings.steps_per_lift or max(1, len(graph) // (_LIFTS_IN_A_PASS * size))
-        if steps == 1:
-            return self._hide(graph, known, np.arange(len(graph)), size, random)
+        number, size = _draw(self._on_whole, random), self.settings.batch_size
+        split = self.splits[number]
+        graph, known = split.graph, split.known_in_training
+        steps = self.settings.steps_per_lift or len(split.askable) // (_LIFTS_IN_A_PASS * size)
+        if steps <= 1:
+            return self._hide(graph, known, split.askable, size, random)
         with self._lock:  # threads that draw ahead must get the same graph
             facts, counted, _ = self._for_steps(number, step // steps, steps * size)
         facts = facts[step % steps * size :][:size]
@@ -109,27 +125,17 @@ class Batches:
     def _hide_for_steps(self, number: int, round_: int, count: int) -> _Hidden:
         split = self.splits[number]
         random = np.random.default_rng([self.settings.seed, _LIFT_STREAM, number, round_])
-        everything = np.arange(len(split.graph))
-        hidden = self._hide(split.graph, split.known_in_training, everything, count, random)
+        hidden = self._hide(split.graph, split.known_in_training, split.askable, count, random)
         hidden.visible.with_inverses()
         return hidden
 
-    def _draw_split(self, random: np.random.Generator) -> int:
-        shares = np.array(self.settings.shares or [len(split.graph) for split in self.splits])
-        return int(random.choice(len(self.splits), p=shares / shares.sum()))
-
     def _sample(self, number: int) -> _Hidden:
-        """A subgraph has many leaves. Hiding a leaf's only fact would leave nothing to go on."""
         settings = self.settings
         random = np.random.default_rng([settings.seed, _SUBGRAPH_STREAM, number])
-        graph = sample_subgraph(
-            self.splits[self._draw_split(random)].graph, settings.subgraph_entities or 0, random
-        )
-        ends = graph.facts[:, ::2]
-        spare = (np.bincount(ends.ravel())[ends] > 1).all(axis=1)
-        choices = np.flatnonzero(spare if spare.any() else ~spare)
+        split, most = self.splits[_draw(self._on_parts, random)], settings.subgraph_entities or 0
+        graph, askable, known = sample_subgraph(split.graph, most, random, split.wanted)
         count = _STEPS_ON_A_SUBGRAPH * settings.batch_size
-        return self._hide(graph, KnownAnswers(graph, graph.facts), choices, count, random)
+        return self._hide(graph, KnownAnswers(graph, known), askable, count, random)
 
     def _hide(
         self,
@@ -140,12 +146,16 @@ class Batches:
         random: np.random.Generator,
     ) -> _Hidden:
         # A small graph repeats facts, since hiding most of it would leave nothing to go on.
-        chosen = random.choice(choices, min(count, max(1, len(choices) // 4)), replace=False)
-        facts = graph.facts[np.resize(chosen, count)]
+        asked = np.bincount(graph.facts[:, 1])[np.unique(choices[:, 1])].sum()
+        size = min(count, len(choices), max(1, asked // 4))
+        facts = choices[np.resize(random.choice(len(choices), size, replace=False), count)]
         return _Hidden(facts, self._without(graph, facts), known)
 
     def _without(self, graph: Graph, facts: Ints) -> Graph:
-        if self.settings.hide == "pairs":
-            pairs = np.concatenate([facts[:, ::2], facts[:, ::-2]])
-            facts = graph.facts[rows_among(graph.facts[:, ::2], pairs)]
-        return graph.without(facts)
+        share = 1 if self.settings.hide == "pairs" else self.settings.pair_share
+        # A fact's place decides, so that a step and the lift that it shares hide the same.
+        lots = (np.arange(len(facts)) % self.settings.batch_size + facts[:, 0]) * _GOLDEN % 1
+        ends = facts[lots < share, ::2]
+        pairs = np.concatenate([ends, ends[:, ::-1]])
+        near = graph.facts[np.isin(graph.facts[:, 0], pairs[:, 0])]
+        return graph.without(np.concatenate([facts, near[rows_among(near[:, ::2], pairs)]]))

@@ -1,12 +1,15 @@
 """The loss of a batch and its gradients, over threads, accumulation and processes."""
 
 import math
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
+from inspect import signature
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import pad, softplus
 from torch.nn.parallel import DistributedDataParallel
 
 from motif_model.devices import free_bytes
@@ -16,12 +19,14 @@ from motif_model.nn.layers import dropout_seed, ids_for, to_device
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
 from motif_model.training.batches import Batch
+from motif_model.training.negatives import sample_negatives, sampling_pays
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
 from motif_theory.rows import Ints
 
 # Of one layer's states, so that a part's memory is small and reused.
 _CPU_PART_ELEMENTS, _GPU_PART_ELEMENTS = 2**22, 2**26
+_NEGATIVES_STREAM = 4
 _KEPT_FOR_A_LAYER = 8  # tensors of the size of its states, until the backward pass
 
 
@@ -45,6 +50,13 @@ def softmax_loss(logits: Tensor, answers: Tensor, is_negative: Tensor) -> Tensor
     return choices.logsumexp(dim=1) - own[:, 0]
 
 
+def sampled_softmax_loss(logits: Tensor, has_answer: Tensor, weights: Tensor) -> Tensor:
+    """The same for the answer in column 0, and negatives with the logarithms of their weights."""
+    logits = logits + pad(weights, (1, 0))
+    is_negative = pad(torch.ones_like(weights, dtype=torch.bool), (1, 0))
+    return softmax_loss(logits, has_answer.long() - 1, is_negative)
+
+
 class Gradients:
     """Fills the model's ``grad`` with that of a batch's mean loss, however the batch is divided."""
 
@@ -56,6 +68,9 @@ class Gradients:
             )
         self.model, self.settings, self.processes = model, settings, processes
         self.replica, self.is_stock = None, is_stock(model)
+        self.has_second_loss = (  # a user's forward may not take the option
+            settings.network_loss > 0 and "before_rules" in signature(model.forward).parameters
+        )
         self.part_elements = _CPU_PART_ELEMENTS
         if model.config.degrees and settings.loss == "adversarial":
             self.part_elements *= 8  # most rows are then a background, which a part's items share
@@ -71,6 +86,8 @@ class Gradients:
         rows = own[self.processes.rank]
         # Besides sizing the parts, this builds the lift and the indices before threads need them.
         each = sum(self.model.prepare(batch.graph)) * self.model.config.width
+        if self.settings.loss == "softmax" and sampling_pays(self.model, batch.graph):
+            each //= 8  # few rows are needed
         on_cpu = self.model.device.type == "cpu"
         threads = torch.get_num_threads() if on_cpu and self.is_stock and not self.replica else 1
         parts = math.ceil(len(rows) * each / self.part_elements / threads) * threads
@@ -93,13 +110,25 @@ class Gradients:
         is_negative = to_device(is_negative, self.model.device)
         seed = np.random.SeedSequence([self.settings.seed, step, rows[0]]).generate_state(1)[0]
         with dropout_seed(int(seed), self.model.device, everywhere=not self.is_stock):
-            model = self.replica or self.model
-            if self.settings.loss == "softmax":
-                logits = model(batch.graph, sources, queries)
-                losses = softmax_loss(logits, to_device(candidates, logits.device), is_negative)
+            loss: Callable[[Tensor], Tensor]
+            if self.settings.loss == "adversarial":
+                temperature = self.settings.temperature
+                loss = partial(adversarial_loss, has_negatives=is_negative, temperature=temperature)
+            elif sampling_pays(self.model, batch.graph):
+                asked = np.column_stack([batch.sources, batch.queries])[rows]
+                seeds = [[self.settings.seed, _NEGATIVES_STREAM, step, row] for row in rows]
+                ids, weights = sample_negatives(self.model, batch.graph, asked, is_negative, seeds)
+                loss = partial(sampled_softmax_loss, has_answer=candidates >= 0, weights=weights)
+                candidates = torch.cat([candidates.clamp(min=0), ids], dim=1)
             else:
-                logits = model(batch.graph, sources, queries, candidates)
-                losses = adversarial_loss(logits, is_negative, self.settings.temperature)
+                answers, candidates = to_device(candidates, self.model.device), None
+                loss = partial(softmax_loss, answers=answers, is_negative=is_negative)
+            before: list[Tensor] = []
+            options = {"before_rules": before} if self.has_second_loss else {}
+            model = self.replica or self.model
+            losses = loss(model(batch.graph, sources, queries, candidates, **options))
+        if before:
+            losses = losses + self.settings.network_loss * loss(before[0])
         return losses.sum() / self.settings.batch_size
 
     def _backward(self, batch: Batch, step: int, rows: Ints, last: bool) -> Tensor:

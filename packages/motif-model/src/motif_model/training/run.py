@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import copy
 import hashlib
+import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
@@ -19,17 +21,22 @@ from motif_model.models.config import ARCHITECTURES, ModelConfig, TrainingGraph
 from motif_model.models.model import MotifModel
 from motif_model.models.storage import Description, ModelLike, load_model, uncompiled, warn_of_hooks
 from motif_model.tasks.scoring import NotFiniteError
+from motif_model.training.budget import Budget
 from motif_model.training.folder import STATE_FILE, claimed
-from motif_model.training.inputs import read_inputs
+from motif_model.training.inputs import Input, read_inputs
 from motif_model.training.loop import Loop, TrainingProgress
+from motif_model.training.recipes import new_settings, recipe_of, with_sampling
 from motif_model.training.settings import Choices, TrainingSettings
 from motif_model.training.splits import Split, SplitSizes
 from motif_model.training.state import TrainingState
-from motif_theory import InputError
+from motif_model.training.summary import Gain, gains
+from motif_theory import Graph, InputError
 from motif_theory.errors import suggestion
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.motifs.sets import label_of
 from motif_theory.text import FilePath
+
+_DEFINING = {"motifs", "relation_encoder", "message"}  # an architecture's sizes may be changed
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class TrainingResult:
         mrr: Its validation MRR.
         steps: How many steps the run has had.
         splits: For each graph, how many facts it trained and validated on.
+        planned_steps: The length of the run. It is above ``steps`` if the minutes ran out first.
+        gains: The validation MRR before, after and for popularity, by graph and by relation.
     """
 
     model: MotifModel
@@ -49,6 +58,8 @@ class TrainingResult:
     mrr: float
     steps: int
     splits: tuple[SplitSizes, ...]
+    planned_steps: int
+    gains: tuple[Gain, ...]
 
 
 def train(
@@ -69,6 +80,7 @@ def train(
 ) -> TrainingResult:
     """Train on one graph or several, and keep the model with the best validation MRR.
 
+    With no choices, it goes on with the recipe of ``init``, or takes the best that we know.
     Under ``torchrun``, every process makes this same call.
 
     Args:
@@ -89,33 +101,40 @@ def train(
     Returns:
         The model that was kept, and how it did.
     """
-    model_choices, run_choices = _sorted_out(architecture, dict(choices))
+    started = time.monotonic()
+    config, model_choices, run_choices = _sorted_out(architecture, dict(choices))
     folder, device = Path(out), choose_device(device)
     inputs = read_inputs(graphs, validation, validation_graphs, filters, reading or {})
     own = copy.deepcopy(uncompiled(init)).cpu() if isinstance(init, torch.nn.Module) else None
     with process_group(device) as processes, ExitStack() as stack:
         saved = processes.on_first(lambda: stack.enter_context(claimed(folder, resume)))
-        settings = replace(saved.settings if saved else TrainingSettings(), **run_choices)
-        if settings.shares and len(settings.shares) != len(inputs):
-            raise InputError(f"Give one share for each of the {len(inputs)} graphs.")
+        if saved:
+            _require_same(saved.description.config, model_choices, f"the run in {folder}")
+            model = saved.description.build(saved.weights, folder / STATE_FILE, own)
+            settings = replace(saved.settings, **run_choices)
+        elif init is None:
+            settings = new_settings(run_choices, None)
+            model = MotifModel.seeded(config, settings.seed)
+        else:
+            model = load_model(init, "cpu") if own is None else own  # type: ignore[arg-type]
+            _require_same(model.config, model_choices, "the model to start from")
+            settings = new_settings(run_choices, model.recipe)
+        settings = _checked(settings, inputs)
+        if not saved:
+            settings = with_sampling(settings, [one.graph for one in inputs], device)
         splits = [Split.of(one.name, one.graph, settings, *one[2:]) for one in inputs]
         sizes = tuple(split.sizes() for split in splits)
         if on_split and processes.rank == 0:
             on_split(sizes)
-        if saved:
-            _require_same(saved.description.config, model_choices, f"the run in {folder}")
-            state = _resumed(saved, settings, splits, folder)
-            model = state.description.build(state.weights, folder / STATE_FILE, own)
-        else:
-            if init is None:
-                model = MotifModel.seeded(ModelConfig(**model_choices), settings.seed)
-            else:
-                model = load_model(init, "cpu") if own is None else own  # type: ignore[arg-type]
-                _require_same(model.config, model_choices, "the model to start from")
-            state = _started(model, settings, splits)
+        state = (
+            _resumed(saved, settings, splits, folder)
+            if saved
+            else _started(model, settings, splits)
+        )
+        budget = Budget(started, 60 * minutes) if (minutes := state.settings.minutes) else None
         warn_of_hooks(model)
         try:
-            loop = Loop(model.to(device), state, splits, folder, processes)
+            loop = Loop(model.to(device), state, splits, folder, processes, budget)
             loop.run(validate_start=init is not None and not saved, progress=progress)
         except NotFiniteError:
             raise NotFiniteError(
@@ -125,22 +144,34 @@ def train(
     best = state.best_step or 0
     model.load_state_dict(state.kept_weights)
     model.zero_grad()
-    return TrainingResult(model.eval(), best, state.mrr_by_step[best], state.step, sizes)
+    mrr, gained = state.mrr_by_step[best], tuple(gains(state, splits))
+    return TrainingResult(model.eval(), best, mrr, state.step, sizes, loop.steps, gained)
 
 
 def _sorted_out(
     architecture: str | None, choices: dict[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The checked choices about the model, with an architecture spelled out, and about the run."""
+) -> tuple[ModelConfig, dict[str, Any], dict[str, Any]]:
+    """The configuration of a new model, what an existing one must have, and the run's choices."""
     of_model, of_run = ([f.name for f in fields(kind)] for kind in (ModelConfig, TrainingSettings))
     for name in choices:
         if name not in of_model + of_run:
             raise InputError(f"There is no choice {name!r}.{suggestion(name, of_model + of_run)}")
     about_run = {name: choices.pop(name) for name in of_run if name in choices}
-    TrainingSettings(**about_run)
+    if (checked := TrainingSettings(**about_run)).steps and checked.minutes:
+        raise InputError("Give either steps or minutes.")
     config = ModelConfig.named(architecture or "motif", **choices)
-    chosen = ARCHITECTURES.get(architecture or "", {}) | choices
-    return {name: getattr(config, name) for name in chosen}, about_run
+    chosen = [*choices, *ARCHITECTURES.get(architecture or "", {}).keys() & _DEFINING]
+    return config, {name: getattr(config, name) for name in chosen}, about_run
+
+
+def _checked(settings: TrainingSettings, inputs: list[Input]) -> TrainingSettings:
+    """Raises an error if the settings do not fit the graphs. Spells relations as they do."""
+    for shares in settings.shares, settings.whole_shares:
+        if shares and len(shares) != len(inputs):
+            raise InputError(f"Give one share for each of the {len(inputs)} graphs.")
+    names = Graph((), dict.fromkeys(name for one in inputs for name in one.graph.relations), ())
+    ids = sorted(set(map(names.relation_id, settings.relations or ())))
+    return replace(settings, relations=[names.relations[i] for i in ids])
 
 
 def _started(model: MotifModel, settings: TrainingSettings, splits: list[Split]) -> TrainingState:
@@ -148,13 +179,22 @@ def _started(model: MotifModel, settings: TrainingSettings, splits: list[Split])
         model.requires_grad_()  # frozen for inference, since there would be nothing to train
     new = [TrainingGraph.of(split.graph, split.name) for split in splits]
     model.trained_on = tuple(dict.fromkeys([*model.trained_on, *new]))
+    model.recipe = recipe_of(settings)
     return TrainingState(Description.of(model), settings, _digest(splits), model.state_dict())
 
 
 def _resumed(
     saved: TrainingState, settings: TrainingSettings, splits: list[Split], folder: Path
 ) -> TrainingState:
-    saved.settings = replace(saved.settings, steps=settings.steps)
+    before = saved.settings
+    if before.minutes and settings.minutes and settings.steps == before.steps:
+        longer = before.steps and math.ceil(before.steps * (settings.minutes / before.minutes))
+        settings = replace(settings, steps=longer)
+    elif before.minutes:  # steps were chosen in their place
+        settings = replace(settings, minutes=None)
+    saved.settings = replace(
+        before, steps=settings.steps, minutes=before.minutes and settings.minutes
+    )
     _require_same(saved.settings, asdict(settings), f"the run in {folder}")
     if saved.data != _digest(splits):
         raise InputError(f"The run in {folder} was started on other facts, or in another order.")

@@ -11,22 +11,37 @@ from motif_theory import InputError, LimitError
 from motif_theory.motifs.sets import MotifSetLike
 
 MAX_CANDIDATES = 2**24
+_RISING_STEPS = 10
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """How to train. The defaults are the paper's for one graph.
+    """How to train.
+
+    The values here are the paper's. ``train`` puts a recipe in their place, unless you choose the
+    adversarial loss: see ``docs/training.md``.
 
     Attributes:
         steps: The length of the run. By default ten passes over the facts, within 200 to 5,000.
+        minutes: In place of ``steps``, how long the run may take, with its validations.
+        relations: Train and validate on the facts of these relations only. The model still sees
+            all facts.
         batch_size: The facts of a step, over all processes and accumulation.
+        loss: ``softmax`` over all entities, or ``adversarial``.
         negatives: For each fact, with the adversarial loss.
-        learning_rate: That of AdamW.
         temperature: Of the softmax that weights the negatives.
+        network_loss: For a model with rules, the weight of a second loss, on the logits before the
+            rules correct them. Without it, the network learns little but what the rules leave.
+        optimizer: ``adamw``, or ``muon`` for the matrices and AdamW for the other weights.
+        learning_rate: The optimiser's.
+        decay: Whether the learning rate rises over the first fiftieth of the steps and then falls
+            linearly to 0. This schedule also clips gradients to a norm of 2.
+        steady_steps: With ``decay``, rise over ten steps and start to fall only after this many.
         accumulation: Take a batch in this many parts, for the same gradient in less memory. Large
             batches are divided anyway.
         hide: What a step hides: its ``facts``, as the authors' code does, or all facts between the
             same ``pairs`` of entities, as the paper's text says.
+        pair_share: The share of a step's facts that hide their pair even so.
         hold_out: Whether validation facts are held out with their ``mirrors``, or as single
             ``facts``, as the benchmarks do it.
         steps_per_lift: How many steps on a whole graph share one lift, which lacks the facts of
@@ -35,10 +50,8 @@ class TrainingSettings:
             The last step is always validated.
         validation_facts: The most to validate on, for each graph.
         seed: For the weights, the split, the batches and dropout.
-        loss: ``adversarial``, or ``softmax`` over all entities.
-        decay: Whether the learning rate rises over the first fiftieth of the steps and then falls
-            linearly to 0. This schedule also clips gradients to a norm of 2.
         subgraph_entities: Train on subgraphs of up to this many entities.
+        whole_shares: For each graph, the share of its steps that take all of it even so.
         shares: How often each graph is drawn. By default, in proportion to its facts.
     """
 
@@ -58,6 +71,13 @@ class TrainingSettings:
     decay: bool = False
     subgraph_entities: int | None = None
     shares: Sequence[float] | None = None
+    minutes: float | None = None
+    relations: Sequence[str] | None = None
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    network_loss: float = 0.0
+    steady_steps: int | None = None
+    pair_share: float = 0.0
+    whole_shares: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -69,13 +89,25 @@ class TrainingSettings:
             "subgraph_entities",
             "learning_rate",
             "temperature",
+            "minutes",
+            "steady_steps",
         ):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
                 raise InputError(f"{name} must be a number above 0, not {value}.")
         if self.shares is not None:
             object.__setattr__(self, "shares", tuple(self.shares))
             if not all(isinstance(s, int | float) and 0 < s < math.inf for s in self.shares):
                 raise InputError(f"shares must be numbers above 0, not {self.shares}.")
+        for name in "whole_shares", "relations":
+            if (given := getattr(self, name)) is not None:
+                listed = [given] if isinstance(given, str | int | float) else given
+                object.__setattr__(self, name, tuple(listed) or None)
+        for share in self.network_loss, self.pair_share, *(self.whole_shares or ()):
+            if not (isinstance(share, int | float) and 0 <= share <= 1):
+                raise InputError(
+                    f"network_loss, pair_share and whole_shares must be from 0 to 1, not {share}."
+                )
         if not 0 <= self.seed < 2**63:
             raise InputError(f"seed must be from 0 to 2^63 - 1, not {self.seed}.")
         if self.batch_size * (1 + self.negatives) > MAX_CANDIDATES:
@@ -89,6 +121,9 @@ class TrainingSettings:
         """With ``decay``, it rises over the first fiftieth of the steps, and then falls to 0."""
         if not self.decay:
             return self.learning_rate
+        if self.steady_steps:
+            falling = (steps - step) / max(steps - self.steady_steps, 1)
+            return self.learning_rate * min((step + 1) / _RISING_STEPS, 1) * min(falling, 1)
         return self.learning_rate * min((step + 1) / math.ceil(steps / 50), 1) * (1 - step / steps)
 
     def validation_interval(self, fact_count: int) -> int:
@@ -132,3 +167,10 @@ class Choices(TypedDict, total=False):
     decay: bool
     subgraph_entities: int | None
     shares: Sequence[float] | None
+    minutes: float | None
+    relations: Sequence[str] | None
+    optimizer: Literal["adamw", "muon"]
+    network_loss: float
+    steady_steps: int | None
+    pair_share: float
+    whole_shares: Sequence[float] | None

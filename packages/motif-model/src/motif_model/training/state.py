@@ -23,6 +23,8 @@ class TrainingState:
     """``losses`` has one entry a step, and ``validations`` the MRR of each graph at some steps.
 
     ``best_weights`` are the best among the scheduled validations. ``data`` identifies the inputs.
+    ``ranks`` has each graph's validation ranks for the first, the best and the latest model.
+    ``validated`` is how many facts of each graph there is time to validate on, if not all.
     """
 
     description: Description
@@ -33,6 +35,8 @@ class TrainingState:
     moments: dict[str, Tensor] = field(default_factory=dict)
     losses: list[float] = field(default_factory=list)
     validations: dict[int, list[float]] = field(default_factory=dict)
+    ranks: dict[int, list[list[int]]] = field(default_factory=dict)
+    validated: int | None = None
 
     @property
     def step(self) -> int:
@@ -59,6 +63,8 @@ class TrainingState:
             "data": self.data,
             "losses": self.losses,
             "validations": self.validations,
+            "ranks": self.ranks,
+            "validated": self.validated,
         }
         tensors = {
             f"{group}/{name}": tensor
@@ -86,6 +92,8 @@ class TrainingState:
                 description["data"],
                 losses=description["losses"],
                 validations={int(step): mrrs for step, mrrs in description["validations"].items()},
+                ranks={int(step): ranks for step, ranks in description.get("ranks", {}).items()},
+                validated=description.get("validated"),
                 **groups,
             )
         except (KeyError, TypeError, ValueError) as error:

@@ -65,22 +65,30 @@ def generator(seed: int) -> np.random.Generator:
 
 
 @stage("Holding facts out")
-def hold_out(graph: Graph, counts: Sequence[int], random: np.random.Generator) -> list[Ints]:
-    """For each count, about that many facts, in whole mirror groups. The first has first choice."""
-    pool = _Pool(graph, random)
+def hold_out(
+    graph: Graph, counts: Sequence[int], random: np.random.Generator, relations: Ints | None = None
+) -> list[Ints]:
+    """For each count, about that many facts, in whole mirror groups. The first has first choice.
+
+    Given ``relations``, each group has a fact of one of them.
+    """
+    pool = _Pool(graph, random, relations)
     return [graph.facts[np.sort(np.array(pool.take(count), np.int64))] for count in counts]
 
 
 class _Pool:
     """The mirror groups that are not held out yet, in a random order."""
 
-    def __init__(self, graph: Graph, random: np.random.Generator) -> None:
+    def __init__(self, graph: Graph, random: np.random.Generator, relations: Ints | None) -> None:
         # Entities and relations are numbered together here, since both must keep a fact.
         self.names = graph.facts + np.array([0, len(graph.entities), 0])
         self.uses = np.bincount(self.names.ravel())
         self.groups = random.permutation(len(graph))[mirror_groups(graph)]
         self.order = np.argsort(self.groups, kind="stable")
         self.bounds = np.searchsorted(self.groups[self.order], np.arange(len(graph) + 1))
+        self.choices = self.order
+        if relations is not None:
+            self.choices = self.order[np.isin(graph.facts[self.order, 1], relations)]
         self.taken: set[int] = set()
         self.left = len(graph)
 
@@ -89,7 +97,7 @@ class _Pool:
         rows: list[int] = []
         if not count:
             return rows
-        spare = self.order[(self.uses[self.names] > 1).all(axis=1)[self.order]]
+        spare = self.choices[(self.uses[self.names] > 1).all(axis=1)[self.choices]]
         by_relation = spare[np.argsort(self.names[spare, 1], kind="stable")]
         relations, starts = np.unique(self.names[by_relation, 1], return_index=True)
         parts, covered = np.split(by_relation, starts[1:]), set()
@@ -105,7 +113,7 @@ class _Pool:
             if len(rows) >= count:
                 break
             rows += self._take_group(row)
-        for row in self.order if not rows else ():  # every fact is some name's last
+        for row in self.choices if not rows else ():  # every fact is some name's last
             rows += self._take_group(row, keep_names=False)
             if len(rows) >= count:
                 break

@@ -1,0 +1,48 @@
+"""A few negatives that stand for all in the softmax loss.
+
+In a large, sparse graph, a few candidates depend on a small part of it. So it is far cheaper to
+score every entity with the fused kernel, and to differentiate only a sample of the likely ones.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from motif_model.models.model import MotifModel
+from motif_model.tasks.scorers import FusedScorer
+from motif_theory import Graph
+from motif_theory.rows import Ints
+
+_SAMPLE = 64
+_LEAST_ENTITIES, _MOST_FACTS_EACH = 2000, 6
+_FLATTENING = 0.8  # the sample must also serve the logits before the rules
+
+
+def sampling_pays(model: MotifModel, graph: Graph) -> bool:
+    count = len(graph.entities)
+    is_sparse = count >= _LEAST_ENTITIES and len(graph) <= _MOST_FACTS_EACH * count
+    return is_sparse and FusedScorer.fits(model)
+
+
+@torch.no_grad()
+def sample_negatives(
+    model: MotifModel,
+    graph: Graph,
+    queries: Ints,
+    is_negative: Tensor,
+    seeds: Sequence[Sequence[int]],
+) -> tuple[Tensor, Tensor]:
+    """For each (source, relation), some entities and the logarithms of their weights.
+
+    This is priority sampling, so a weighted sum over the sample is an unbiased estimate of the sum
+    over all negatives. An entity that is no negative has the weight 0.
+    """
+    logits = torch.cat(list(FusedScorer(model, graph, 1, None).logits(queries)))
+    sizes = (_FLATTENING * logits).masked_fill(~is_negative, -torch.inf)
+    lots = np.stack([np.random.default_rng(seed).random(sizes.shape[1]) for seed in seeds])
+    priorities, ids = (sizes - torch.from_numpy(np.log1p(-lots)).to(sizes.dtype)).topk(_SAMPLE + 1)
+    sizes = sizes.gather(1, ids[:, :-1])
+    weights = (priorities[:, -1:] - sizes).clamp(min=0)
+    return ids[:, :-1], weights.masked_fill(sizes.isneginf(), -torch.inf)
