@@ -225,7 +225,10 @@ def test_the_example_encoder_on_the_command_line(run, tmp_path, monkeypatch):
     ("build", "motifs"),
     [
         (lambda: stock_model("motif"), "ultra"),
-        (lambda: stock_model("motif", motifs="ultra", flow="tail-to-head", inverses=False), None),
+        (
+            lambda: stock_model("motif", motifs="ultra", flow="tail-to-head", inverses=False),
+            "ultra",
+        ),
         (lambda: stock_model("weighted"), "path2+para+loop+triangle"),  # it counts
     ],
 )

@@ -11,6 +11,7 @@ from motif_model import ModelConfig, MotifModel, architecture_of, fit_links, lin
 from motif_model.training.folder import STATE_FILE
 from motif_model.training.state import TrainingState
 from motif_theory import colour_links, refines, strategies
+from motif_theory.graphs.mirrors import mirror_groups
 from oracles import all_links
 
 ROUNDING = 1e-9
@@ -105,8 +106,10 @@ def test_equal_colours_get_equal_scores(tally, models):
 
 @any_or_weighted
 def test_equal_colours_get_equal_scores_after_training(tally, models, tmp_path_factory):
+    splittable = strategies.symmetric_graphs().filter(lambda g: len({*mirror_groups(g)}) > 1)
+
     @with_training
-    @given(strategies.symmetric_graphs().filter(lambda graph: len(graph) > 1), models, seeds)
+    @given(splittable, models, seeds)
     def check(graph, config, seed):
         folder = tmp_path_factory.mktemp("run")
         options = {"steps": 20, "batch_size": 4, "negatives": 4, "learning_rate": 0.02}

@@ -179,9 +179,9 @@ def test_the_direction_of_messages_is_part_of_the_bound(shared):
 
 
 def test_models_in_memory_and_the_command(run):
-    ultra = MotifModel(ModelConfig.named("ultra", width=8, flow="tail-to-head"))
-    assert compare_models(ultra, "tail-to-head:path2").comparison.relation == "equivalent"
-    assert find_counterexample(ultra, "directed:tail-to-head:path2", examples=1)
+    ultra = MotifModel(ModelConfig.named("ultra", width=8))
+    assert compare_models(ultra, "path2").comparison.relation == "equivalent"
+    assert find_counterexample(ultra, "directed:path2", examples=1)
     ultra.decoder = torch.nn.Identity()
     with pytest.raises(InputError, match="parts of your own"):
         architecture_of(ultra)

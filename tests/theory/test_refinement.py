@@ -29,6 +29,7 @@ def assert_proved(motifs, finding, inverses=False):
     elif finding.witness:
         stored = json.loads(json.dumps(finding.witness.to_dict()))
         graph = Graph.from_triples(stored["facts"], relations=stored["relations"])
+        graph = graph.with_names_of(stored["links"])
         graph = graph.with_inverses() if inverses else graph
         assert link_colours(graph, motifs, stored["links"]) == [0, 0]
         assert link_colours(graph, [target], stored["links"]) == [0, 1]

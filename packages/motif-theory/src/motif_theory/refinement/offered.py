@@ -57,7 +57,7 @@ def check_witness(
         The ``witness``, and whether each of the two separates its links.
 
     >>> graph = Graph.from_triples(map(tuple, ["xay", "ybz"]))
-    >>> bool(check_witness("ingram", "ultra", graph, ["yax", "yaz"], inverses=True))
+    >>> bool(check_witness("ingram", "ultra", graph, [tuple("yax"), tuple("yaz")], inverses=True))
     True
     """
     weaker, stronger = side_by_side([first, second], inverses)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from motif_theory.architectures import Architecture
 from motif_theory.colouring import colour_links
 from motif_theory.errors import LimitError
-from motif_theory.graphs.graph import Graph, Triple
+from motif_theory.graphs.graph import Graph, IdTriple, Triple
 from motif_theory.motifs.canonical import class_of
 from motif_theory.motifs.sets import MotifSet, motif_set
 from motif_theory.refinement.collisions import cheapest_pair, find_collision
@@ -31,10 +31,12 @@ _STEPS: tuple[tuple[str, int, int], ...] = (
     *(("pairings", *sizes) for sizes in [(4, 1), (4, 2), (8, 1), (8, 2), (8, 3), (8, 3)]),
     ("collisions", 300, 0),
     *(("pairings", *sizes) for sizes in [(8, 4), (12, 3), (12, 4), (12, 4), (16, 4), (20, 5)]),
-    ("links", 40, 0),
+    ("links", 30, 0),
+    ("layers", 10, 0),
 )
 _NOUNS = {
     "links": "all links of {:,} small graphs",
+    "layers": "all links of {:,} graphs whose entities look alike",
     "collisions": "the relations of {:,} graphs made of the motifs",
     "pairings": "{:,} graphs that pair the inverses of one lift in two ways",
 }
@@ -55,10 +57,13 @@ def search(weaker: Architecture, stronger: Architecture, targets: MotifSet) -> S
     links_only = not targets or weaker.inverses != stronger.inverses
     can_pair = weaker.inverses and not weaker.weighted and bool(weaker.motifs)
     for kind, size, seeds in _STEPS:
-        if (links_only and kind != "links") or (kind == "pairings" and not can_pair):
+        by_links = kind in ("links", "layers")
+        if (links_only and not by_links) or (kind == "pairings" and not can_pair):
             continue
         if kind == "links":
             batches = _small_graphs(random, size, min(3, most_relations))
+        elif kind == "layers":
+            batches = ([_layers(random) for _ in range(_LINK_BATCH // 2)] for _ in range(2 * size))
         elif kind == "collisions":
             shapes = weaker.motifs + targets
             batches = iter([[_copies(random, shapes, most_relations) for _ in range(size)]])
@@ -66,7 +71,7 @@ def search(weaker: Architecture, stronger: Architecture, targets: MotifSet) -> S
             batches = _pairings(random, weaker, targets, size, seeds)
         try:
             for graphs in filter(None, batches):
-                find = _among_links if kind == "links" else find_collision
+                find = _among_links if by_links else find_collision
                 witness = find(weaker, stronger, graphs)
                 if witness and witness.proves(weaker, stronger):
                     return Search(witness, "")
@@ -124,6 +129,22 @@ def _small_graphs(random: Random, batches: int, most_relations: int) -> Iterator
         return tuple(dict.fromkeys(facts))
 
     return ([drawn() for _ in range(_LINK_BATCH)] for _ in range(batches))
+
+
+def _layers(random: Random) -> Piece:
+    """A root and three layers of four entities, which random matchings join. Messages from the
+    root reach all entities of a layer alike, though some lie on shorter cycles than others.
+    """
+    layers = [[0] * 4, *([*range(first, first + 4)] for first in (1, 5, 9))]
+    facts: list[IdTriple] = []
+    for depth, (lower, upper) in enumerate(pairwise(layers)):
+        relation, is_turned = int(random.random() < 0.2), random.random() < 0.5
+        for turn in range(1 + bool(depth)):  # the two matchings share no fact
+            moved = random.choice([(1, 0, 3, 2), (2, 3, 0, 1), (1, 2, 3, 0)]) if turn else range(4)
+            pairs = zip(lower, (upper[i] for i in moved), strict=True)
+            facts += [(y, relation, x) if is_turned else (x, relation, y) for x, y in pairs]
+        random.shuffle(upper)
+    return tuple(dict.fromkeys(facts))
 
 
 def _copies(random: Random, own: MotifSet, most: int) -> Piece:
