@@ -95,7 +95,7 @@ def test_the_certificate_stands_in_for_a_witness_that_is_too_large(monkeypatch, 
     monkeypatch.setattr(ring, "MAX_WITNESS_FACTS", 5)
     if solver_fails:
         monkeypatch.setattr(balance, "smallest_solution", lambda *args, **kwargs: None)
-    comparison = compare("3-star+h2h", "2-star")
+    comparison = compare("3-star+para", "2-star")
     stored = json.loads(json.dumps(comparison.to_dict()))["first_refines_second"]
     assert (stored["holds"], stored["witness"]) == (False, None)
 
@@ -107,7 +107,7 @@ def test_the_certificate_stands_in_for_a_witness_that_is_too_large(monkeypatch, 
             for z, g in pairs
         )
 
-    assert surplus("3-star") == surplus("h2h") == 0 != surplus("2-star")
+    assert surplus("3-star") == surplus("para") == 0 != surplus("2-star")
     assert "integer certificate" in describe(comparison, "one", "other")
 
 

@@ -110,7 +110,12 @@ def find_quotients(source: Motif, target: Motif) -> Iterator[tuple[Homomorphism,
     image, seen = core(target), set()
     if source.arity < target.arity or len(source.facts) < len(image.facts):
         return
-    one_to_one = source.arity == target.arity
+    # Two quick tests spare most searches that would fail, which on a star take factorial time.
+    if one_to_one := source.arity == target.arity:
+        if _degrees(core(source)) != _degrees(image):
+            return
+    elif not find_equivalence(image.merged(), source.merged()):
+        return
     # The way there and back is an automorphism of the core, so the way there is onto.
     for maps in _solutions(source.facts, image.facts, {}, injective=one_to_one, onto=True):
         there = _by_name(source, image, maps)
@@ -140,6 +145,11 @@ def core(structure: Structure) -> Structure:
     if len(kept) == len(structure.facts):
         return structure
     return Motif.from_triples(_named(structure, sorted(kept, key=lambda fact: fact[1])))
+
+
+def _degrees(motif: Motif) -> list[tuple[int, int]]:
+    heads, _, tails = zip(*motif.facts, strict=True)
+    return sorted((heads.count(e), tails.count(e)) for e in range(len(motif.entities)))
 
 
 def _graph_core(graph: Graph) -> Graph:

@@ -31,8 +31,9 @@ def constructions(
     A certificate is a proof by itself.
     """
     if case == 12:
-        for piece in core(target.merged()).facts, target.facts:
-            yield Finding(target, 12, witness=two_sided_witness([piece], [piece, piece]))
+        for motif in core(target.merged()), target:
+            _check_size([target, *weaker.motifs], motif)
+            yield Finding(target, 12, witness=two_sided_witness([motif.facts], [motif.facts] * 2))
         return
     if core(target) == SINGLE_FACT:
         graph = Graph.from_triples([("x", "a", "y"), ("u", "c", "v")], relations="abc")
@@ -41,16 +42,21 @@ def constructions(
         for witness in counting_witnesses(weaker, stronger, target):
             yield Finding(target, 13, witness=witness)
     elif case == 4:
-        check_message_count(lift(core(target).graph, core(target)), 2)  # too large to check later
+        _check_size([target], core(target))
         yield Finding(target, 4, witness=free_witness(weaker, target))
     elif weaker.distinct:
         yield from _by_quotients(weaker, stronger, target)
-    else:
+    elif case == 5 or stronger.distinct or target.arity == 1:
         motifs, targets = with_reversals(weaker.motifs, target, weaker.inverses)
         if target.arity == 1:
             yield from _unary(motifs, target)
-        elif case == 5 or stronger.distinct:
+        else:
             yield from _rings(motifs, targets, stronger)
+
+
+def _check_size(motifs: list[Motif], piece: Motif) -> None:
+    """Refuse now a piece whose witness could not be coloured later."""
+    check_message_count(lift(piece.graph, motifs), 2)
 
 
 def _by_quotients(weaker: Architecture, stronger: Architecture, target: Motif) -> Iterator[Finding]:
@@ -63,6 +69,8 @@ def _by_quotients(weaker: Architecture, stronger: Architecture, target: Motif) -
 
 def _rings(motifs: MotifSet, targets: MotifSet, stronger: Architecture) -> Iterator[Finding]:
     target = targets[0]
+    for motif in motifs:
+        _check_size([motif], motif)
     if certificate := ring_certificate(motifs, targets, stronger.distinct):
         witness = ring_witness(certificate, [_SELF_LOOP], [_SELF_LOOP])
         is_proof = not (stronger.distinct and stronger.inverses)

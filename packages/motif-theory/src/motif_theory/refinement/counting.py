@@ -17,7 +17,7 @@ from motif_theory.rows import Ints, ranks, row_keys
 
 _MAX_PIECES_FOR_INTEGERS = 40
 _SUMS = 30_000
-_MOST_SUMMED_COUNTS = 300
+_MOST_SUMMED_TUPLES = 100
 _MOST_LONE_FACTS = 24
 
 
@@ -26,7 +26,7 @@ def counting_witnesses(
 ) -> Iterator[Witness]:
     """Graphs whose sides have the same weights under ``weaker``, and differ under the target."""
     whole, pools = target if stronger.weighted else core(target), []
-    for pool in growing_pools(weaker, whole.facts, target.arity):
+    for pool in growing_pools(weaker, stronger.only(target), whole.facts):
         pools.append(pool)
         yield from _equal_counts(pool, weaker, stronger.only(target))
     for pool in islice(pools, 2 * stronger.weighted):
@@ -62,7 +62,7 @@ def _equal_ratios(pool: Pool, weaker: Architecture, stronger: Architecture) -> I
     """A confidence is a ratio, which sides with different counts can share. So draw many sums of
     the first piece, a few others and some lone facts, and look for two with the same weights.
     """
-    if len(_rows(pool, weaker)) > _MOST_SUMMED_COUNTS:
+    if len(pool.counts(weaker)) > _MOST_SUMMED_TUPLES:
         return
     random, size = np.random.default_rng(0), len(pool.pieces)
     sums = np.zeros((_SUMS, size))

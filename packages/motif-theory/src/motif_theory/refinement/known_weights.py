@@ -37,6 +37,20 @@ def shows_weights(model: Architecture, cover: Cover) -> bool:
     own = dict(zip(target.relations, target.relations, strict=True))
     if cover.by == target and [names[name] for name in cover.by.relations] == [*own]:
         return True
+    by_colour = _shown_by_colours(model, tuple(target.triples()))
+    known = by_colour if cover.relation else _solved(cover.by, names, by_colour)
+    ratios = list(_confidences(cover.by, names))
+    return _is_known(_support(target, own), known) and all(
+        all(_is_known(count, known) for count in wanted)
+        or any(all(map(_equal, wanted, ratio)) for ratio in ratios)
+        for wanted in _confidences(target, own)
+    )
+
+
+@lru_cache(maxsize=64)
+def _shown_by_colours(model: Architecture, facts: tuple[Triple, ...]) -> list[_Count]:
+    """The counts that are about one relation of a motif with these facts."""
+    target = Motif.from_triples(facts)
     edges = list(_hyperedges(model, target))
     by_colour: list[_Count] = []
     size = -1
@@ -46,13 +60,7 @@ def shows_weights(model: Architecture, cover: Cover) -> bool:
             for count in _solved(*edge, by_colour):
                 if len(_relations(count)) == 1 and not _is_known(count, by_colour):
                     by_colour.append(count)
-    known = by_colour if cover.relation else _solved(cover.by, names, by_colour)
-    ratios = list(_confidences(cover.by, names))
-    return _is_known(_support(target, own), known) and all(
-        all(_is_known(count, known) for count in wanted)
-        or any(all(map(_equal, wanted, ratio)) for ratio in ratios)
-        for wanted in _confidences(target, own)
-    )
+    return by_colour
 
 
 def _hyperedges(model: Architecture, target: Motif) -> Iterator[tuple[Motif, dict[str, str]]]:

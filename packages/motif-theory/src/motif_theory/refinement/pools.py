@@ -5,12 +5,14 @@ Every such count adds up over the connected parts of a graph.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from motif_theory.architectures import Architecture
+from motif_theory.errors import LimitError
 from motif_theory.lifting import lift
 from motif_theory.lifting.plan import Factor, plan_confidence, plan_support
 from motif_theory.lifting.tables import Tables
@@ -26,7 +28,9 @@ from motif_theory.refinement.pieces import (
 from motif_theory.rows import Ints
 
 MAX_PIECES = 1_500
+MAX_TUPLES = 4_000
 MAX_CLONES = 3
+_MOST_COUNTS = 150_000  # pieces times tuples
 _MAX_FACTS_FOR_ALL_PARTS = 6
 
 Row = tuple[int, ...]
@@ -90,21 +94,27 @@ class Pool:
         return found
 
 
-def growing_pools(model: Architecture, whole: Piece, relation_count: int) -> Iterator[Pool]:
+def growing_pools(model: Architecture, target: Architecture, whole: Piece) -> Iterator[Pool]:
     """Parts of ``whole`` and of the motifs that map into it, and then with entities cloned.
 
-    The first piece is ``whole``, and every piece maps into it.
+    ``whole`` is the target's one motif or its core. It comes first, and every piece maps into it.
     """
+    relation_count = target.motifs[0].arity
     graph = disjoint_union([whole], [relation_count])[0]
+    hypergraph = lift(graph, replace(model, weighted=False))
+    tuples = len(hypergraph) + len(lift(graph, replace(target, weighted=False)))
+    if tuples > MAX_TUPLES:
+        raise LimitError(f"its pieces have {tuples:,} tuples, and the limit is {MAX_TUPLES:,}")
+    most = min(MAX_PIECES, _MOST_COUNTS // tuples)
     copies = [
         placed(edges.motif, row)
-        for edges in lift(graph, model).hyperedges
-        for row in signed(edges.tuples(MAX_PIECES), relation_count).tolist()
+        for edges in hypergraph.hyperedges
+        for row in signed(edges.tuples(), relation_count).tolist()
     ]
     pieces = _unique(part for piece in [whole, *copies] for part in _parts(piece))
     for _ in range(MAX_CLONES + 1):
-        yield Pool(pieces[:MAX_PIECES], relation_count, model.inverses)
-        if len(pieces) >= MAX_PIECES:
+        yield Pool(pieces[:most], relation_count, model.inverses)
+        if len(pieces) >= most:
             return
         pieces = _unique([*pieces, *(clone for piece in pieces for clone in _clones(piece))])
 

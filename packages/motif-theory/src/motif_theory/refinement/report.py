@@ -113,9 +113,7 @@ def _shown_by_witness(verdict: Verdict) -> Finding | None:
 def _proof(verdict: Verdict, finding: Finding, this: str, other: str) -> list[str]:
     if not (witness := verdict.witness):
         if not finding.certificate:
-            return [
-                f"The witness is too large to colour. Case {finding.case} proves that it exists."
-            ]
+            return [f"The witness is too large to build. It exists by case {finding.case}."]
         return [
             "The witness is too large to colour. Its integer certificate, as copies of gadgets:",
             *(f"{term.copies:+,} x {term.gadget}" for term in finding.certificate.terms),

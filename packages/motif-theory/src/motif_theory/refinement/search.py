@@ -12,16 +12,16 @@ from motif_theory.architectures import Architecture
 from motif_theory.colouring import colour_links
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph, IdTriple, Triple
-from motif_theory.motifs.canonical import class_of
 from motif_theory.motifs.sets import MotifSet, motif_set
 from motif_theory.refinement.collisions import cheapest_pair, find_collision
 from motif_theory.refinement.pairings import paired_graphs
 from motif_theory.refinement.pieces import Piece, joined, named_facts, placed
-from motif_theory.refinement.reversal import reversal_closure
+from motif_theory.refinement.theorems import merges_into
 from motif_theory.refinement.witness import Witness
 
 _FILLERS = motif_set("a(x,y) + a(x,x) + para + h2h")
 _MOST_TUPLES = 5_000  # that one motif could have on a drawn graph
+_MOST_POSSIBLE_TUPLES = 200_000  # on all relations of a pairing, few of which match
 _LINK_BATCH = 12
 _PAIRING_BATCH = 12
 # In order of the size of their witnesses. Pairings have a number of relations and of seeds.
@@ -60,8 +60,12 @@ def search(weaker: Architecture, stronger: Architecture, targets: MotifSet) -> S
         by_links = kind in ("links", "layers")
         if (links_only and not by_links) or (kind == "pairings" and not can_pair):
             continue
+        if {"pairings": size, "layers": 8}.get(kind, 1) ** widest > _MOST_POSSIBLE_TUPLES:
+            was_refused = True
+            continue
         if kind == "links":
-            batches = _small_graphs(random, size, min(3, most_relations))
+            fewer = max(1, size // max(1, widest - 3) ** 2)  # wide motifs cost more on each
+            batches = _small_graphs(random, fewer, min(3, most_relations))
         elif kind == "layers":
             batches = ([_layers(random) for _ in range(_LINK_BATCH // 2)] for _ in range(2 * size))
         elif kind == "collisions":
@@ -164,8 +168,11 @@ def _pairings(
     random: Random, weaker: Architecture, targets: MotifSet, relations: int, seeds: int
 ) -> Iterator[list[Piece]]:
     """The seeds are tuples of the motifs that are reversals of a target, if there are any."""
-    reversed_ones = reversal_closure(targets)
-    kinds = [i for i, motif in enumerate(weaker.motifs) if class_of(motif) in reversed_ones]
+    kinds = [
+        kind
+        for kind, motif in enumerate(weaker.motifs)
+        if any(motif.arity == t.arity and merges_into(motif, t, inverses=True) for t in targets)
+    ]
 
     def seed() -> tuple[int, tuple[int, ...]]:
         kind = random.choice(kinds or range(len(weaker.motifs)))
