@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from itertools import pairwise, permutations, product
 from random import Random
 from typing import NamedTuple
 
@@ -20,12 +20,19 @@ from motif_theory.refinement.theorems import merges_into
 from motif_theory.refinement.witness import Witness
 
 _FILLERS = motif_set("a(x,y) + a(x,x) + para + h2h")
+_TWO_FACTS: list[Piece] = [
+    ((0, 0, 1), (head, relation, tail))
+    for head, tail in [*permutations(range(3), 2), (2, 3)]
+    for relation in range(2)
+    if (head, relation, tail) != (0, 0, 1)
+]
 _MOST_TUPLES = 5_000  # that one motif could have on a drawn graph
 _MOST_POSSIBLE_TUPLES = 200_000  # on all relations of a pairing, few of which match
 _LINK_BATCH = 12
 _PAIRING_BATCH = 12
 # In order of the size of their witnesses. Pairings have a number of relations and of seeds.
 _STEPS: tuple[tuple[str, int, int], ...] = (
+    ("pairs", 0, 0),
     ("links", 2, 0),
     ("collisions", 40, 0),
     *(("pairings", *sizes) for sizes in [(4, 1), (4, 2), (8, 1), (8, 2), (8, 3), (8, 3)]),
@@ -36,6 +43,7 @@ _STEPS: tuple[tuple[str, int, int], ...] = (
 )
 _NOUNS = {
     "links": "all links of {:,} small graphs",
+    "pairs": "{:,} graphs of two facts",
     "layers": "all links of {:,} graphs whose entities look alike",
     "collisions": "the relations of {:,} graphs made of the motifs",
     "pairings": "{:,} graphs that pair the inverses of one lift in two ways",
@@ -66,6 +74,8 @@ def search(weaker: Architecture, stronger: Architecture, targets: MotifSet) -> S
         if kind == "links":
             fewer = max(1, size // max(1, widest - 3) ** 2)  # wide motifs cost more on each
             batches = _small_graphs(random, fewer, min(3, most_relations))
+        elif kind == "pairs":
+            batches = iter([_TWO_FACTS])
         elif kind == "layers":
             batches = ([_layers(random) for _ in range(_LINK_BATCH // 2)] for _ in range(2 * size))
         elif kind == "collisions":
@@ -176,7 +186,10 @@ def _pairings(
 
     def seed() -> tuple[int, tuple[int, ...]]:
         kind = random.choice(kinds or range(len(weaker.motifs)))
-        return kind, tuple(random.randrange(relations) for _ in weaker.motifs[kind].relations)
+        motif = weaker.motifs[kind]
+        # On a large lift, all seeds share one further relation where reversing changes nothing.
+        shared = [relations > 8 and motif.reversed([r]) == motif for r in range(motif.arity)]
+        return kind, tuple(relations if one else random.randrange(relations) for one in shared)
 
     lifts = ([seed() for _ in range(seeds)] for _ in range(_PAIRING_BATCH))
     yield [graph for edges in lifts for graph in paired_graphs(weaker, edges) if graph]
