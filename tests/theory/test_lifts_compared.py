@@ -87,6 +87,7 @@ def test_comparisons(first, second, relation, inverses):
         ("3-star", "distinct:3-star", False, 5),
         ("path3", "weighted:tfh", False, 12),
         ("weighted:a(x,y), b(y,z), c(x,x)", "weighted:a(x,x)", False, 13),  # by equal ratios
+        ("weighted:a(x,y), b(x,y), c(x,z)", "weighted:h2h", False, 13),  # by rings
         ("distinct:3-star+a(x,y)", "3-star", False, 14),
         ("h2t", "distinct:h2t", False, 14),
     ],

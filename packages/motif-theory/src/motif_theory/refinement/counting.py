@@ -12,6 +12,7 @@ from motif_theory.motifs.motif import Motif
 from motif_theory.refinement.collisions import cheapest_pair
 from motif_theory.refinement.pools import Pool, growing_pools
 from motif_theory.refinement.solver import smallest_solution
+from motif_theory.refinement.weighted_rings import weighted_rings
 from motif_theory.refinement.witness import MAX_WITNESS_FACTS, Witness, two_sided_witness
 from motif_theory.rows import Ints, ranks, row_keys
 
@@ -29,8 +30,10 @@ def counting_witnesses(
     for pool in growing_pools(weaker, stronger.only(target), whole.facts):
         pools.append(pool)
         yield from _equal_counts(pool, weaker, stronger.only(target))
-    for pool in islice(pools, 2 * stronger.weighted):
+    for pool in islice(pools, 3 * stronger.weighted):
         yield from _equal_ratios(pool, weaker, stronger.only(target))
+    if stronger.weighted and target.arity == 2:
+        yield from weighted_rings(pools[:3][-1], weaker, stronger.only(target))
 
 
 def _equal_counts(pool: Pool, weaker: Architecture, stronger: Architecture) -> Iterator[Witness]:
@@ -67,7 +70,7 @@ def _equal_ratios(pool: Pool, weaker: Architecture, stronger: Architecture) -> I
     random, size = np.random.default_rng(0), len(pool.pieces)
     sums = np.zeros((_SUMS, size))
     sums[:, 0] = 1
-    for share in 0.9, 0.6, 0.3:
+    for share in 0.9, 0.6, 0.3, 0.2:
         sums[np.arange(_SUMS), random.integers(size, size=_SUMS)] += random.random(_SUMS) < share
     for lone in np.flatnonzero(pool.sizes == 1):
         most = random.choice([1, 4, _MOST_LONE_FACTS], _SUMS)

@@ -14,7 +14,7 @@ import numpy as np
 from motif_theory.architectures import Architecture
 from motif_theory.errors import LimitError
 from motif_theory.lifting import lift
-from motif_theory.lifting.plan import Factor, plan_confidence, plan_support
+from motif_theory.lifting.plan import Factor, Facts, Join, plan_confidence, plan_support
 from motif_theory.lifting.tables import Tables
 from motif_theory.motifs.motif import Motif
 from motif_theory.refinement.pieces import (
@@ -37,8 +37,9 @@ Row = tuple[int, ...]
 
 
 class Count(NamedTuple):
-    """The relations that a count is about, and its value on each piece."""
+    """What is counted, the relations that it is about, and its value on each piece."""
 
+    plan: Facts | Join
     relations: Row
     values: Ints
 
@@ -75,7 +76,7 @@ class Pool:
                     continue
                 keys = {factor: tuple(row[r] for r in factor.variables) for factor in tables}
                 (support,), *confidences = (
-                    [Count(keys[f], tables[f][keys[f]]) for f in group] for group in factors
+                    [Count(f.plan, keys[f], tables[f][keys[f]]) for f in group] for group in factors
                 )
                 found[motif, row] = TupleCounts(support, confidences)
         return found

@@ -18,15 +18,15 @@ def ring_witness(
 
     Every relation of a side gets its own copy of each unary motif in ``own_a`` or ``own_b``.
     """
-    side_a = _side([term for term in certificate.terms if term.copies > 0], own_a)
-    side_b = _side([term for term in certificate.terms if term.copies < 0], own_b)
+    side_a = ring_side([term for term in certificate.terms if term.copies > 0], own_a)
+    side_b = ring_side([term for term in certificate.terms if term.copies < 0], own_b)
     if side_a is None or side_b is None:
         return None
     witness = two_sided_witness(side_a, side_b)
     return witness if len(witness.graph) <= MAX_WITNESS_FACTS else None
 
 
-def _side(terms: list[Term], own: Sequence[Motif]) -> list[Piece] | None:
+def ring_side(terms: list[Term], own: Sequence[Motif]) -> list[Piece] | None:
     """The relations are the points of a grid: one axis for all rings, and one for each block."""
     if _least_facts(terms) > MAX_WITNESS_FACTS:
         return None
