@@ -5,6 +5,7 @@ from motif_theory.colouring.advice import Advice, advise
 from motif_theory.colouring.separation import Separation, separate
 from motif_theory.errors import InputError, LimitError
 from motif_theory.graphs.graph import Graph
+from motif_theory.graphs.nodes import Nodes
 from motif_theory.graphs.reading import read_graph, read_links, read_triples
 from motif_theory.graphs.splitting import Split, split_graph
 from motif_theory.graphs.summary import RelationSummary, summarise_relations
@@ -23,6 +24,7 @@ from motif_theory.pictures import draw
 from motif_theory.refinement import Comparison, Finding, Verdict, Witness, compare, refines
 from motif_theory.refinement.certificates import save_certificate, verify
 from motif_theory.refinement.ordering import Minimized, Order, minimize, order
+from motif_theory.rules.listing import Rule, list_rules
 
 __all__ = [
     "Advice",
@@ -36,9 +38,11 @@ __all__ = [
     "LimitError",
     "Minimized",
     "Motif",
+    "Nodes",
     "Order",
     "PreparedGraph",
     "RelationSummary",
+    "Rule",
     "Separation",
     "Split",
     "Verdict",
@@ -54,6 +58,7 @@ __all__ = [
     "find_equivalence",
     "find_homomorphism",
     "lift",
+    "list_rules",
     "minimize",
     "motif_classes",
     "motif_set",

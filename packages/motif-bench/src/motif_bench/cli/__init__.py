@@ -1,6 +1,6 @@
 """The ``motif-bench`` command. It imports PyTorch only once the arguments have been checked."""
 
-from motif_bench.cli import data, pretraining, sweeps, synthetic, timing
+from motif_bench.cli import answers, data, pretraining, sweeps, synthetic, timing
 from motif_theory.cli.common import CommandLine
 
 app = CommandLine("Regenerate the tables of the MOTIF paper.")
@@ -14,6 +14,7 @@ for command in (
     pretraining.similarity,
     sweeps.report,
     sweeps.pack,
+    answers.answers,
     synthetic.connecthub,
     timing.speed,
     data.generate,

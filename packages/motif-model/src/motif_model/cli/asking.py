@@ -1,4 +1,4 @@
-"""The commands that ask a model about a graph."""
+"""The commands that ask a model about given entities and links."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,15 +6,37 @@ from typing import Annotated, Any
 import typer
 
 import motif_model
-from motif_model.cli.options import Device, Model, loaded_model, option
-from motif_theory import Graph, InputError, read_graph, read_links
-from motif_theory.cli.common import GraphFile, JsonFlag, note, print_json, reads_facts, show
+from motif_model.calibration.limits import DEFAULT_MISSING_SHARE
+from motif_model.cli.options import (
+    CandidateFile,
+    CsvFlag,
+    Device,
+    MinProbability,
+    MissingShare,
+    Model,
+    Probabilities,
+    Top,
+    Types,
+    candidate_names,
+    check_names,
+    loaded_model,
+    option,
+)
+from motif_model.cli.printing import labels_of, note_no_probabilities, print_links
+from motif_theory import InputError, read_graph, read_links
+from motif_theory.cli.common import (
+    GraphFile,
+    JsonFlag,
+    Overwrite,
+    check_new_picture,
+    note,
+    print_json,
+    reads_facts,
+    show,
+)
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.output.progress import stage
 from motif_theory.output.tables import Number, Table
-
-Top = Annotated[int, typer.Option(min=1, metavar="K", help="How many to list.")]
-CsvFlag = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 
 @reads_facts
@@ -30,6 +52,11 @@ def predict(
     keep_known: Annotated[
         bool, typer.Option("--keep-known", help="Also list facts that the graph has.")
     ] = False,
+    types: Types = None,
+    candidates: CandidateFile = None,
+    probabilities: Probabilities = None,
+    min_probability: MinProbability = None,
+    missing_share: MissingShare = DEFAULT_MISSING_SHARE,
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
@@ -41,54 +68,32 @@ def predict(
     if (head, relation, tail).count(None) != (3 if queries else 1):
         raise InputError("Give two of --head, --relation and --tail, or else --queries.")
     graph = read_graph(graph_file, **reading)
-    options: dict[str, Any] = {"top": top, "keep_known": keep_known}
-    if not queries:
-        _check_names(graph, head, relation, tail)
-        options["model"] = loaded_model(model, device)
+    check_names(graph, head, relation, tail)
+    asked = read_links(queries, graph, **reading) if queries else None
+    options: dict[str, Any] = {
+        "top": top,
+        "keep_known": keep_known,
+        "types": types,
+        "candidates": candidate_names(candidates, graph),
+        "probabilities": probabilities,
+        "min_probability": min_probability,
+        "missing_share": missing_share,
+        "model": loaded_model(model, device),
+    }
+    if asked is None:
         answers = motif_model.predict(graph, head=head, relation=relation, tail=tail, **options)
-        return _print_links([answer._asdict() for answer in answers], as_json, as_csv)
-    asked = read_links(queries, graph, **reading)
-    options["model"] = loaded_model(model, device)
-    with stage("Answering") as progress:
-        results = motif_model.predict_many(graph, asked, progress=progress, **options)
-    rows = [{"query": i, **a._asdict()} for i, answers in enumerate(results, 1) for a in answers]
-    return _print_links(rows, as_json, as_csv)
-
-
-@reads_facts
-def missing(
-    graph_file: GraphFile,
-    relation: Annotated[str | None, option("Only facts of this relation.", "R")] = None,
-    top: Top = 10,
-    max_queries: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="[default: what fits in a minute]")
-    ] = None,
-    model: Model = None,
-    device: Device = None,
-    as_json: JsonFlag = False,
-    as_csv: CsvFlag = False,
-    *,
-    reading: ReadKeywords,
-) -> None:
-    """List the facts that a graph most likely lacks."""
-    graph = read_graph(graph_file, **reading)
-    _check_names(graph, None, relation, None)
-    network = loaded_model(model, device)
-    with stage("Searching") as progress:
-        found = motif_model.missing_facts(
-            graph,
-            relation=relation,
-            model=network,
-            top=top,
-            max_queries=max_queries,
-            progress=progress,
-        )
-    if found.asked < found.possible:
-        note(
-            f"Note: asked the {found.asked:,} most promising of {found.possible:,} queries "
-            f"({found.asked / found.possible:.1%}). --max-queries asks more."
-        )
-    _print_links([link._asdict() for link in found], as_json, as_csv)
+        rows = [answer._asdict() for answer in answers]
+    else:
+        with stage("Answering") as progress:
+            results = motif_model.predict_many(graph, asked, progress=progress, **options)
+        errors = [f"Query {i}: {own.error}" for i, own in enumerate(results, 1) if own.error]
+        if len(errors) == len(results):
+            raise InputError(f"{queries}: no query can be asked. {errors[0]}")
+        for error in errors:
+            note(f"Skipped. {error}")
+        rows = [{"query": i, **a._asdict()} for i, own in enumerate(results, 1) for a in own]
+    note_no_probabilities(graph, rows, probabilities)
+    print_links(graph, rows, motif_model.Prediction._fields, as_json, as_csv)
 
 
 @reads_facts
@@ -98,6 +103,9 @@ def score(
     new_names: Annotated[
         bool, typer.Option("--new-names", help="Allow names that have no fact in the graph.")
     ] = False,
+    probabilities: Probabilities = None,
+    min_probability: MinProbability = None,
+    missing_share: MissingShare = DEFAULT_MISSING_SHARE,
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
@@ -105,7 +113,7 @@ def score(
     *,
     reading: ReadKeywords,
 ) -> None:
-    """Print the logit of each given link. A fact of the graph is hidden before it is scored."""
+    """Score each given link. A fact of the graph is hidden before it is scored."""
     graph = read_graph(graph_file, **reading)
     links = read_links(link_file, graph, **reading)
     if new_names:
@@ -113,11 +121,22 @@ def score(
     try:
         graph.ids(links)
     except InputError as error:
-        raise InputError(f"{link_file}: {error} --new-names allows such names.") from None
+        advice = " --new-names allows such names." * (not all(map(graph.has_names, links)))
+        raise InputError(f"{link_file}: {error}{advice}") from None
     network = loaded_model(model, device)
     with stage("Scoring") as progress:
-        scored = motif_model.score(graph, links, model=network, progress=progress)
-    _print_links([link._asdict() for link in scored], as_json, as_csv)
+        scored = motif_model.score(
+            graph,
+            links,
+            model=network,
+            probabilities=probabilities,
+            min_probability=min_probability,
+            missing_share=missing_share,
+            progress=progress,
+        )
+    rows = [link._asdict() for link in scored]
+    note_no_probabilities(graph, rows, probabilities)
+    print_links(graph, rows, motif_model.Prediction._fields, as_json, as_csv)
 
 
 @reads_facts
@@ -127,26 +146,51 @@ def explain(
     relation: Annotated[str, option("Its relation.", "R")],
     tail: Annotated[str, option("Its tail.", "T")],
     top: Top = 5,
+    draw: Annotated[Path | None, option("Also draw the facts: .svg or .png.", "FILE")] = None,
+    overwrite: Overwrite = False,
+    probabilities: Probabilities = None,
+    missing_share: MissingShare = DEFAULT_MISSING_SHARE,
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
     *,
     reading: ReadKeywords,
 ) -> None:
-    """List the paths that carry a link, and how far its score falls without any of their facts."""
+    """List what speaks for a link, rule by rule, and how far its numbers fall without each."""
+    check_new_picture(draw, overwrite)
     graph = read_graph(graph_file, **reading)
-    _check_names(graph, head, relation, tail)
-    network = loaded_model(model, device)
+    check_names(graph, head, relation, tail)
     found = motif_model.explain(
-        graph, head=head, relation=relation, tail=tail, model=network, top=top
+        graph,
+        head=head,
+        relation=relation,
+        tail=tail,
+        model=loaded_model(model, device),
+        top=top,
+        probabilities=probabilities,
+        missing_share=missing_share,
     )
-    lines = [f"{head} -{relation}-> {tail} scores {found.score:.3f}."]
-    if found.paths:
-        rows = [[Number(f"{path.drop:.3f}"), found.route(path)] for path in found.paths]
-        lines += Table(["drop", "path"], rows).terminal().split("\n")
-    else:
-        lines.append("No short path raises it: it rests on the two entities' own facts.")
-    show(found.to_dict(), lines, as_json)
+    if draw:
+        found.draw(graph, draw)
+    report = found.to_dict()
+    note_no_probabilities(graph, [report], probabilities)
+    head, tail = graph.label(found.head), graph.label(found.tail)
+    link = f"{head} -{graph.relation_label(found.relation)}-> {tail}"
+    chance = (
+        "" if found.probability is None else f"has the probability {found.probability:.3f}. It "
+    )
+    lines = [
+        f"{link} {chance}scores {found.score:.3f} as a tail and {found.head_score:.3f} as a head, "
+        f"or {found.mean_score:.3f} on average."
+    ]
+    header = ["probability without"] * bool(chance) + ["drop as a tail", "as a head", "reason"]
+    rows = [
+        [Number(f"{n:.3f}") for n in (r.probability_without, r.drop, r.head_drop) if n is not None]
+        + [r.text]
+        for r in found.reasons
+    ]
+    lines += Table(header, rows).terminal().split("\n") if rows else ["No fact near it raises it."]
+    show(report | labels_of(graph, report), lines + found.notes, as_json)
 
 
 @reads_facts
@@ -166,24 +210,3 @@ def embed(
         return print_json({name: state.tolist() for name, state in states.items()})
     rows = [[name, *map(Number, state)] for name, state in states.items()]
     return print(Table(["relation", *map(str, range(len(rows[0]) - 1))], rows).csv())
-
-
-def _check_names(graph: Graph, head: str | None, relation: str | None, tail: str | None) -> None:
-    for name, look_up in (
-        (head, graph.entity_id),
-        (relation, graph.relation_id),
-        (tail, graph.entity_id),
-    ):
-        if name is not None:
-            look_up(name)
-
-
-def _print_links(links: list[dict[str, Any]], as_json: bool, as_csv: bool) -> None:
-    if as_json:
-        return print_json(links)
-    digits = 6 if as_csv else 3
-    rows = [
-        [*map(str, rest), Number(f"{logit:.{digits}f}")] for *rest, logit in map(dict.values, links)
-    ]
-    table = Table(list(links[0]) if links else ["head", "relation", "tail", "score"], rows)
-    return print(table.csv() if as_csv else table.terminal())

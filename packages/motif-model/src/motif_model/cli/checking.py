@@ -11,6 +11,8 @@ from motif_theory import read_graph, read_links
 from motif_theory.cli.common import (
     GraphFile,
     JsonFlag,
+    Overwrite,
+    check_new_picture,
     note,
     print_json,
     print_table,
@@ -40,6 +42,10 @@ def evaluate(
         float | None, option("Of GRAPH, to hold out. [default: 0.1, up to 2,000 facts]", "X")
     ] = None,
     seed: Seed = 0,
+    reliability: Annotated[
+        Path | None, option("Draw how often probabilities come true: .svg or .png.", "FILE")
+    ] = None,
+    overwrite: Overwrite = False,
     model: Model = None,
     device: Device = None,
     as_json: JsonFlag = False,
@@ -47,6 +53,7 @@ def evaluate(
     reading: ReadKeywords,
 ) -> None:
     """Rank the head and tail of each target among all entities, and print filtered metrics."""
+    check_new_picture(reliability, overwrite)
     graph = read_graph(graph_file, **reading)
     targets = [link for path in target_files or () for link in read_links(path, graph, **reading)]
     filters = [read_links(path, graph, **reading) for path in filter_files or ()]
@@ -64,11 +71,14 @@ def evaluate(
             tails_only=tails_only,
             share=share,
             seed=seed,
+            reliability=bool(reliability),
             progress=progress,
             sharded=True,
         )
     if not is_first_process():
         return
+    if reliability:
+        result.draw_reliability(reliability)
     queries, report = len(result.relations), result.to_dict()
     for count, fault in (
         (result.targets_in_graph, "are facts of the graph, and were hidden from the model"),
@@ -85,6 +95,7 @@ def evaluate(
         print(f"Held out {queries // (2 - tails_only):,} of {len(graph):,} facts.\n")
     apart = result.by_reverse() if result.targets_in_reverse else {}
     apart = {name.replace("_", " "): metrics for name, metrics in apart.items()}
+    relations = {graph.relation_label(name): metrics for name, metrics in relations.items()}
     for title, parts in ("relation", relations), ("targets", apart):
         if parts:
             header = [title, *_METRICS, "queries", "popularity MRR"]

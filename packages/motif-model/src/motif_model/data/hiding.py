@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motif_theory import Graph
-from motif_theory.graphs.mirrors import groups_with_links
-from motif_theory.rows import Ints, ranks, row_keys, rows_among
+from motif_theory.graphs.mirrors import find_overlaps, groups_with_links
+from motif_theory.rows import Ints, ranks, row_keys, rows_among, spans
 
 _MOST_HIDDEN_AT_ONCE = 1 / 3  # of the graph
 _FOLDS = 10
+_IMAGINED_FACTS = 5  # so that a small relation does not seem fully mirrored by chance
 _FACTS_OF_ALL_ROUNDS = 2_000_000  # each round lifts its graph anew
 
 
@@ -67,3 +68,30 @@ def each_without_itself(graph: Graph, links: Ints) -> Iterator[Round]:
         turns = ranks(row_keys(links[places].T)) % max(_FOLDS, _FACTS_OF_ALL_ROUNDS // len(graph))
         for turn in range(turns.max() + 1):
             yield Round(graph.without(links[places[turns == turn]]), places[turns == turn])
+
+
+class AsIfMissing:
+    """Hides facts so that they look like those that a graph really lacks.
+
+    Where a graph stores every fact with its reverse or another image, it lacks both of a missing
+    pair. Where enough images stand alone, a missing fact has its image there.
+    """
+
+    def __init__(self, graph: Graph, missing_share: float) -> None:
+        images, relations, is_reversed, shares, _ = find_overlaps(graph)
+        sizes = np.bincount(graph.facts[:, 1])[images]
+        alone = (1 - shares) * sizes + _IMAGINED_FACTS * missing_share
+        paired = shares * sizes + _IMAGINED_FACTS * (1 - missing_share)
+        stays = alone / paired * (1 - missing_share) / missing_share
+        kept = np.flatnonzero(stays < 1)
+        kept = kept[np.argsort(relations[kept], kind="stable")]
+        self._graph, self._stays, self._is_reversed = graph, stays[kept], is_reversed[kept]
+        self._relations, self._images = relations[kept], images[kept]
+
+    def without(self, facts: Ints, random: np.random.Generator) -> Graph:
+        bounds = (np.searchsorted(self._relations, facts[:, 1] + i) for i in (0, 1))
+        owners, places = spans(*bounds)
+        images = np.where(self._is_reversed[places, None], facts[owners, ::-1], facts[owners])
+        images[:, 1] = self._images[places]
+        goes = random.random(len(facts))[owners] >= self._stays[places]
+        return self._graph.without(np.concatenate([facts, images[goes]]))

@@ -37,6 +37,7 @@ class MotifModel(nn.Module):
         super().__init__()
         self.config = config = config or ModelConfig()
         self.trained_on: tuple[TrainingGraph, ...] = ()
+        self.calibration: dict[str, Any] | None = None  # for the graph that it was fine-tuned on
         self.recipe: dict[str, Any] = {}  # what fine-tuning goes on with
         self.relation_encoder = RELATION_ENCODERS[config.relation_encoder](
             config.motifs,

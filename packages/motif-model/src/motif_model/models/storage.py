@@ -37,10 +37,12 @@ class Description(NamedTuple):
     trained_on: tuple[TrainingGraph, ...]
     changes: dict[str, dict[str, Any]]
     recipe: dict[str, Any]
+    calibration: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, model: MotifModel) -> Self:
-        return cls(model.config, model.trained_on, describe_changes(model), model.recipe)
+        changes = describe_changes(model)
+        return cls(model.config, model.trained_on, changes, model.recipe, model.calibration)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,6 +51,7 @@ class Description(NamedTuple):
             "trained_on": [graph.to_dict() for graph in self.trained_on],
             "changes": self.changes,
             "recipe": self.recipe,
+            "calibration": self.calibration,
         }
 
     @classmethod
@@ -60,7 +63,8 @@ class Description(NamedTuple):
             )
         trained_on = tuple(TrainingGraph(**graph) for graph in saved["trained_on"])
         changes, recipe = saved.get("changes", {}), dict(saved.get("recipe", {}))
-        return cls(ModelConfig.from_dict(saved["model"]), trained_on, changes, recipe)
+        calibration = dict(saved.get("calibration") or {}) or None
+        return cls(ModelConfig.from_dict(saved["model"]), trained_on, changes, recipe, calibration)
 
     def build(
         self, weights: dict[str, Tensor], origin: Path, into: MotifModel | None = None
@@ -77,6 +81,7 @@ class Description(NamedTuple):
         dtype = next(t.dtype for name, t in weights.items() if name.startswith("entity_encoder"))
         model.to(dtype).load_state_dict(weights)
         model.trained_on, model.recipe = self.trained_on, dict(self.recipe)
+        model.calibration = self.calibration
         return model
 
 

@@ -26,10 +26,12 @@ from motif_model.distributed import process_group
 from motif_model.models.storage import ModelLike, as_model
 from motif_model.tasks.popularity import rank_by_popularity
 from motif_model.tasks.ranking import KnownAnswers, Ranks, load_kernels, rank_links
+from motif_model.tasks.reliability import ReliabilityBin, draw_reliability, measure_reliability
 from motif_model.tasks.scoring import Progress, progress_of_part
 from motif_theory import Graph, InputError
 from motif_theory.graphs.graph import Triple
 from motif_theory.graphs.splitting import DEFAULT_SHARE, count_of_share, generator, hold_out
+from motif_theory.text import FilePath
 
 HITS_AT = (1, 3, 10)
 MOST_OWN_TARGETS = 2000
@@ -48,6 +50,7 @@ class Evaluation:
         targets_in_graph: How many given targets are facts of the graph.
         targets_with_unknown_names: How many have a name that the graph lacks.
         targets_in_reverse: How many the graph holds reversed, or under a mirrored relation.
+        reliability: If it was asked for, how often the links of each probability are true.
     """
 
     ranks: Ranks
@@ -58,6 +61,7 @@ class Evaluation:
     targets_in_graph: int
     targets_with_unknown_names: int
     targets_in_reverse: int
+    reliability: tuple[ReliabilityBin, ...] = ()
 
     @property
     def mrr(self) -> float:
@@ -94,7 +98,16 @@ class Evaluation:
             "targets_with_unknown_names": self.targets_with_unknown_names,
             "targets_in_reverse": self.targets_in_reverse,
             **(self.by_reverse() if self.targets_in_reverse else {}),
+            **(
+                {"reliability": [b._asdict() for b in self.reliability]} if self.reliability else {}
+            ),
         }
+
+    def draw_reliability(self, path: FilePath) -> None:
+        """Draw ``reliability`` as SVG or PNG."""
+        if not self.reliability:
+            raise InputError("Evaluate with reliability=True first.")
+        draw_reliability(self.reliability, path)
 
     def _of_parts(self, parts: dict[str, Any], ties: str) -> dict[str, dict[str, float]]:
         ours, baseline = self.ranks.by_rule(ties), self.popularity.by_rule(ties)
@@ -120,6 +133,7 @@ def evaluate(
     share: float | None = None,
     seed: int = 0,
     hide_known: bool = True,
+    reliability: bool = False,
     progress: Progress | None = None,
     sharded: bool = False,
 ) -> Evaluation:
@@ -136,6 +150,7 @@ def evaluate(
         seed: Without targets, decides which facts are held out.
         hide_known: Whether targets that are facts of the graph are hidden, with their mirror
             images. False follows a benchmark to the letter, and lets the model see them.
+        reliability: Whether to check the probabilities too, against the targets and the filters.
         progress: Is called with the numbers of queries that are done, and in all.
         sharded: Whether the processes of ``torchrun`` all make this call, and share the queries.
 
@@ -174,7 +189,10 @@ def evaluate(
             )
             seconds, done = seconds + time.perf_counter() - started, done + len(places)
             ranks[2:, places] = rank_by_popularity(visible, links[places], known)
-    in_reverse = asked.in_reverse
+    in_reverse, bins = asked.in_reverse, []
+    if reliability:
+        rest = graph.without(asked.hidden_facts())
+        bins = measure_reliability(network, rest, np.concatenate(true_facts))
     return Evaluation(
         Ranks(*ranks[:2]),
         Ranks(*ranks[2:]),
@@ -184,6 +202,7 @@ def evaluate(
         int(asked.in_graph.sum()),
         unknown,
         int(in_reverse.sum()),
+        tuple(bins),
     )
 
 

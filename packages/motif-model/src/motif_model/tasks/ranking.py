@@ -1,11 +1,12 @@
 """Filtered ranks over all entities."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from motif_model.data.candidates import Candidates
 from motif_model.distributed import Processes
 from motif_model.models.model import MotifModel
 from motif_model.nn.layers import to_device
@@ -44,6 +45,11 @@ class KnownAnswers:
         order = np.unique(row_keys([keys, facts[:, 2]]), return_index=True)[1]
         self._sorted_keys, self._answers = keys[order], facts[order, 2]
 
+    @classmethod
+    def of_sources(cls, graph: Graph, sources: Ints) -> Self:
+        """The graph's own answers to the queries of some entities."""
+        return cls(graph, graph.facts[np.isin(graph.facts[:, ::2], sources).any(axis=1)])
+
     def __call__(self, queries: Ints) -> tuple[Ints, Ints]:
         """Every pair of a query's row number and one of its answers."""
         keys = self._keys(queries)
@@ -72,6 +78,8 @@ def rank_links(
     own = np.array_split(np.arange(len(queries.rows)), processes.count)[processes.rank]
     ranks, total = np.zeros((2, len(links)), np.int64), len(queries.links_of(own)[0])
 
+    allowed = Candidates(graph)
+
     def rank(places: Ints, logits: Tensor) -> None:
         owners, asked = queries.links_of(own[places])
         rows, answers, *rivals = (
@@ -80,6 +88,8 @@ def rank_links(
         )
         scores = logits[rows, answers][:, None]
         logits = logits.index_put_(tuple(rivals), logits.new_full((), -torch.inf))
+        if (excluded := allowed.excluded(queries.rows[own[places], 1])) is not None:
+            logits.masked_fill_(to_device(torch.from_numpy(excluded), logits.device), -torch.inf)
         size = batch_size(model, 8 * logits.shape[1])
         for part in (slice(i, i + size) for i in range(0, len(asked), size)):
             leads = logits.index_select(0, rows[part]).sub_(scores[part])

@@ -23,6 +23,13 @@ class Budget:
     started: float
     seconds: float
     validation_seconds: float = 0.0
+    seconds_after: float = 0.0
+
+    def sets_aside(self, seconds: float) -> bool:
+        """Keep time for work after the steps, unless that is much of it."""
+        if fits := seconds <= self.seconds / 4:
+            self.seconds_after = seconds
+        return fits
 
     @property
     def seconds_to_validate(self) -> float:
@@ -33,8 +40,10 @@ class Budget:
         return min(_TIMED_SHARE * self.seconds, _MOST_TIMED_SECONDS)
 
     def seconds_for_steps(self) -> float:
-        """What is left, but for the last validation."""
-        reserve = self.validation_seconds + min(_SECONDS_TO_EXIT, self.seconds / 10)
+        """What is left, but for the last validation and what follows it."""
+        reserve = (
+            self.validation_seconds + self.seconds_after + min(_SECONDS_TO_EXIT, self.seconds / 10)
+        )
         return self.started + self.seconds - time.monotonic() - reserve
 
     def planned(self, settings: TrainingSettings, step: int, each: float) -> TrainingSettings:

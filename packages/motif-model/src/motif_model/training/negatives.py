@@ -6,11 +6,11 @@ score every entity with the fused kernel, and to differentiate only a sample of 
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from motif_model.models.model import MotifModel
+from motif_model.tasks.sampling import priority_sample
 from motif_model.tasks.scorers import FusedScorer
 from motif_theory import Graph
 from motif_theory.rows import Ints
@@ -34,15 +34,7 @@ def sample_negatives(
     is_negative: Tensor,
     seeds: Sequence[Sequence[int]],
 ) -> tuple[Tensor, Tensor]:
-    """For each (source, relation), some entities and the logarithms of their weights.
-
-    This is priority sampling, so a weighted sum over the sample is an unbiased estimate of the sum
-    over all negatives. An entity that is no negative has the weight 0.
-    """
+    """For each (source, relation), some negatives and the logarithms of their weights."""
     logits = torch.cat(list(FusedScorer(model, graph, 1, None).logits(queries)))
     sizes = (_FLATTENING * logits).masked_fill(~is_negative, -torch.inf)
-    lots = np.stack([np.random.default_rng(seed).random(sizes.shape[1]) for seed in seeds])
-    priorities, ids = (sizes - torch.from_numpy(np.log1p(-lots)).to(sizes.dtype)).topk(_SAMPLE + 1)
-    sizes = sizes.gather(1, ids[:, :-1])
-    weights = (priorities[:, -1:] - sizes).clamp(min=0)
-    return ids[:, :-1], weights.masked_fill(sizes.isneginf(), -torch.inf)
+    return priority_sample(sizes, _SAMPLE, seeds)

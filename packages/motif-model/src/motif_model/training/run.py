@@ -14,12 +14,21 @@ from typing import Any, Unpack
 
 import torch
 
+from motif_model.calibration.lookup import to_store
+from motif_model.calibration.plan import plan_for
 from motif_model.data.sources import GraphLike
 from motif_model.devices import choose_device
 from motif_model.distributed import process_group
 from motif_model.models.config import ARCHITECTURES, ModelConfig, TrainingGraph
 from motif_model.models.model import MotifModel
-from motif_model.models.storage import Description, ModelLike, load_model, uncompiled, warn_of_hooks
+from motif_model.models.storage import (
+    Description,
+    ModelLike,
+    load_model,
+    uncompiled,
+    warn_of_hooks,
+    write_model,
+)
 from motif_model.tasks.scoring import NotFiniteError
 from motif_model.training.budget import Budget
 from motif_model.training.folder import STATE_FILE, claimed
@@ -133,16 +142,23 @@ def train(
         )
         budget = Budget(started, 60 * minutes) if (minutes := state.settings.minutes) else None
         warn_of_hooks(model)
+        is_tuned = 0 in state.validations if saved else init is not None
+        calibrates = is_tuned and len(inputs) == 1 and settings.loss == "softmax"
+        if calibrates and budget:  # a short run leaves it to the first question
+            seconds = plan_for(model.to(device), splits[0].validation_graph).seconds
+            calibrates = budget.sets_aside(seconds)
         try:
             loop = Loop(model.to(device), state, splits, folder, processes, budget)
             loop.run(validate_start=init is not None and not saved, progress=progress)
+            model.load_state_dict(state.kept_weights)
+            if calibrates and processes.rank == 0:
+                _add_calibration(model.eval(), inputs[0].graph, state, folder)
         except NotFiniteError:
             raise NotFiniteError(
                 f"Training stopped after step {state.step:,}: the model gave a NaN or an infinity. "
                 f"{folder} keeps the last good checkpoint. A lower learning rate may help."
             ) from None
     best = state.best_step or 0
-    model.load_state_dict(state.kept_weights)
     model.zero_grad()
     mrr, gained = state.mrr_by_step[best], tuple(gains(state, splits))
     return TrainingResult(model.eval(), best, mrr, state.step, sizes, loop.steps, gained)
@@ -179,8 +195,16 @@ def _started(model: MotifModel, settings: TrainingSettings, splits: list[Split])
         model.requires_grad_()  # frozen for inference, since there would be nothing to train
     new = [TrainingGraph.of(split.graph, split.name) for split in splits]
     model.trained_on = tuple(dict.fromkeys([*model.trained_on, *new]))
-    model.recipe = recipe_of(settings)
+    model.recipe, model.calibration = recipe_of(settings), None
     return TrainingState(Description.of(model), settings, _digest(splits), model.state_dict())
+
+
+def _add_calibration(model: MotifModel, graph: Graph, state: TrainingState, folder: Path) -> None:
+    """The model's folder gets it, and the state does not, since its weights may yet change."""
+    model.calibration = to_store(model, graph)
+    write_model(
+        state.description._replace(calibration=model.calibration), state.kept_weights, folder
+    )
 
 
 def _resumed(

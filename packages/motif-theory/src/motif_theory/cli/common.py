@@ -38,6 +38,12 @@ _READING_OPTIONS = {
         bool | None, typer.Option(help="Whether double quotes wrap names, as in CSV.")
     ],
     "sheet": Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook.")],
+    "nodes": Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of ids with labels and types.")
+    ],
+    "node_columns": Annotated[
+        str | None, typer.Option(metavar="ID,LABEL,TYPE", help="Its columns, by name or from 1.")
+    ],
 }
 
 

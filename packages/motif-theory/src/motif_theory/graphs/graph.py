@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from motif_theory.errors import InputError, suggestion
+from motif_theory.errors import InputError
+from motif_theory.graphs.nodes import Directory, Nodes
 from motif_theory.rows import Ints, first_occurrences, rows_among
 from motif_theory.text import normalised
 
@@ -24,7 +25,8 @@ class Graph:
     """An immutable set of facts ``(head, relation, tail)``.
 
     ``facts`` holds one row of ids for each distinct fact, in order of first appearance.
-    An entity or a relation may have no fact.
+    An entity or a relation may have no fact. ``nodes`` has any labels and types, and a label can
+    stand for a name wherever one is looked up.
 
     >>> graph = Graph.from_triples([("Ada", "knows", "Bo"), ("Ada", "knows", "Bo")])
     >>> graph
@@ -33,7 +35,14 @@ class Graph:
     [('Ada', 'knows', 'Bo'), ('Bo', 'knows⁻', 'Ada')]
     """
 
-    def __init__(self, entities: Iterable[str], relations: Iterable[str], facts: ArrayLike) -> None:
+    def __init__(
+        self,
+        entities: Iterable[str],
+        relations: Iterable[str],
+        facts: ArrayLike,
+        nodes: Nodes | None = None,
+    ) -> None:
+        self.nodes = nodes or Nodes()
         self.entities = _normal_names(entities)
         self.relations = _normal_names(relations)
         for kind, names in ("entity", self.entities), ("relation", self.relations):
@@ -102,29 +111,92 @@ class Graph:
     def relation_ids(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(self.relations)}
 
-    def entity_id(self, name: str) -> int:
-        """The id of an entity. An unknown name is an error that suggests the nearest one."""
-        return _look_up("entity", name, self.entity_ids)
+    @cached_property
+    def _entity_directory(self) -> Directory:
+        return Directory("entity", self.entities, self.nodes)
+
+    @cached_property
+    def _relation_directory(self) -> Directory:
+        return Directory("relation", self.relations, self.nodes)
+
+    @cached_property
+    def takes_literals(self) -> NDArray[np.bool_]:
+        """For each relation, whether some of its tails are RDF literals."""
+        relations = self.facts[self.is_literal[self.facts[:, 2]], 1]
+        return np.bincount(relations, minlength=len(self.relations)) > 0
+
+    @cached_property
+    def is_literal(self) -> NDArray[np.bool_]:
+        """For each entity, whether it is an RDF literal."""
+        return np.fromiter(map(self.nodes.literals.__contains__, self.entities), np.bool_)
+
+    def entity_id(self, name: str, tail_of: int | None = None) -> int:
+        """The id of an entity. An unknown name is an error that suggests the nearest one.
+
+        A label in RDF is also a literal. It stands for that only as the tail of a relation, given
+        by its id in ``tail_of``, that takes literals.
+        """
+        directory = self._entity_directory
+        if (
+            name in self.nodes.literals
+            and (tail_of is None or not self.takes_literals[tail_of])
+            and directory.meanings(name)
+        ):
+            name = directory.find(name, ())
+        return _look_up(name, self.entity_ids, directory)
 
     def relation_id(self, name: str) -> int:
         """The id of a relation. An unknown name is an error that suggests the nearest one."""
-        return _look_up("relation", name, self.relation_ids)
+        return _look_up(name, self.relation_ids, self._relation_directory)
+
+    def label(self, entity: str) -> str:
+        """What to call an entity: its label if it has one, with its name if that is shared."""
+        return self._entity_directory.shown(entity)
+
+    def relation_label(self, relation: str) -> str:
+        """The same for a relation."""
+        return self._relation_directory.shown(relation)
+
+    def has_entity(self, name: str) -> bool:
+        """Whether an entity has this name or label."""
+        return _has(name, self.entity_ids, self._entity_directory)
+
+    def has_relation(self, name: str) -> bool:
+        """Whether a relation has this name or label."""
+        return _has(name, self.relation_ids, self._relation_directory)
 
     def has_names(self, triple: Sequence[str]) -> bool:
         """Whether the graph has the triple's entities and relation. It need not be a fact."""
-        head, relation, tail = map(normalised, triple)
-        return head in self.entity_ids and tail in self.entity_ids and relation in self.relation_ids
+        head, relation, tail = triple
+        return self.has_entity(head) and self.has_entity(tail) and self.has_relation(relation)
 
     def known_shares(self, triples: Sequence[Sequence[str]]) -> tuple[float, float]:
         """The shares of the triples' heads and tails, and of their relations, that it has."""
-        ends = sum(name in self.entity_ids for triple in triples for name in triple[::2])
-        middles = sum(triple[1] in self.relation_ids for triple in triples)
+        ends = sum(self.has_entity(name) for triple in triples for name in triple[::2])
+        middles = sum(self.has_relation(triple[1]) for triple in triples)
         return ends / max(2 * len(triples), 1), middles / max(len(triples), 1)
 
     def ids(self, triples: Iterable[Sequence[str]]) -> Ints:
         """One row of ids for each named triple, which need not be a fact."""
-        rows = [(self.entity_id(h), self.relation_id(r), self.entity_id(t)) for h, r, t in triples]
+        rows = [
+            (
+                self.entity_id(head),
+                middle := self.relation_id(relation),
+                self.entity_id(tail, middle),
+            )
+            for head, relation, tail in triples
+        ]
         return np.array(rows, dtype=np.int64).reshape(-1, 3)
+
+    def spelled(self, triple: Sequence[str]) -> Triple:
+        """A triple with names in place of any labels. What the graph lacks stays as it is."""
+        head, relation, tail = triple
+        middle = self.relation_id(relation) if self.has_relation(relation) else None
+        return (
+            self.entities[self.entity_id(head)] if self.has_entity(head) else head,
+            relation if middle is None else self.relations[middle],
+            self.entities[self.entity_id(tail, middle)] if self.has_entity(tail) else tail,
+        )
 
     def triples(self, links: Ints | None = None) -> list[Triple]:
         """The facts, or other rows of ids, by name."""
@@ -146,11 +218,17 @@ class Graph:
 
     def with_names_of(self, triples: Iterable[Sequence[str]]) -> Graph:
         """This graph with every entity and relation of the triples, but none of their facts."""
-        if not (new := [triple for triple in triples if not self.has_names(triple)]):
+        if not (new := [self.spelled(t) for t in triples if not self.has_names(t)]):
             return self
         names = Graph.from_triples(new, entities=self.entities, relations=self.relations)
-        graph = names._changed(names.relations, self.facts)
+        graph = names._changed(names.relations, self.facts).with_nodes(self.nodes)
         return graph.with_features(self.entity_features, self.relation_features)
+
+    def with_nodes(self, nodes: Nodes) -> Graph:
+        """This graph with more labels and types."""
+        graph = self._changed(self.relations, self.facts)
+        graph.nodes = self.nodes | nodes if self.nodes else nodes
+        return graph
 
     def with_features(
         self, entities: ArrayLike | None = None, relations: ArrayLike | None = None
@@ -168,7 +246,7 @@ class Graph:
 
     def _changed(self, relations: tuple[str, ...], facts: Ints) -> Graph:
         """A graph on the same entities, from facts that are known to be valid and distinct."""
-        graph = Graph((), relations, ())
+        graph = Graph((), relations, (), self.nodes)
         graph.entities, graph.facts = self.entities, facts
         graph.entity_features, graph.relation_features = (
             self.entity_features,
@@ -231,7 +309,13 @@ def _features(kind: str, values: ArrayLike, size: int) -> Features:
     return table
 
 
-def _look_up(kind: str, name: str, ids: dict[str, int]) -> int:
-    if name not in ids and (name := normalised(name) if isinstance(name, str) else name) not in ids:
-        raise InputError(f"The graph has no {kind} {name!r}.{suggestion(str(name), ids)}")
-    return ids[name]
+def _has(name: str, ids: dict[str, int], directory: Directory) -> bool:
+    return name in ids or normalised(name) in ids or bool(directory.meanings(name))
+
+
+def _look_up(name: str, ids: dict[str, int], directory: Directory) -> int:
+    if name in ids:
+        return ids[name]
+    if not isinstance(name, str):
+        raise InputError(f"Names must be text, and {name!r} is not.")
+    return ids[name if (name := normalised(name)) in ids else directory.find(name, ids)]

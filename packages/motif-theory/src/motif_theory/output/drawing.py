@@ -62,13 +62,13 @@ def connected_parts(facts: list[Triple], links: list[Triple]) -> list[Panel]:
     return panels
 
 
-def panel_figure(panels: list[Panel], what: str) -> Figure:
+def panel_figure(panels: list[Panel], what: str, inches: float = _PANEL_INCHES) -> Figure:
     from matplotlib.figure import Figure
 
     shown = panels[:MAX_PANELS]
     columns = max(1, len(shown) if len(shown) <= 4 else math.ceil(math.sqrt(len(shown))))
     rows = max(1, math.ceil(len(shown) / columns))
-    figure = Figure(figsize=(_PANEL_INCHES * columns, _PANEL_INCHES * rows), layout="constrained")
+    figure = Figure(figsize=(inches * columns, inches * rows), layout="constrained")
     relations = dict.fromkeys(fact[1] for _, facts, _ in shown for fact in facts)
     colours = {name: f"C{i % 10}" for i, name in enumerate(relations)}
     for place, panel in enumerate(shown, 1):
@@ -103,7 +103,8 @@ def _draw_graph(axes: Axes, panel: Panel, colours: dict[str, str]) -> None:
         box = {"boxstyle": "round,pad=0.1", "color": "white"}
         _label(axes, (start + end + bend * across) / 2, relation + "?" * asked, box, colour)
     for name, place in where.items():
-        _label(axes, place, name, {"boxstyle": "circle", "facecolor": "0.93", "edgecolor": "0.4"})
+        outline = "circle" if len(name) <= 5 else "round"
+        _label(axes, place, name, {"boxstyle": outline, "facecolor": "0.93", "edgecolor": "0.4"})
     axes.set(xlim=(-1.5, 1.5), ylim=(-1.35, 1.65), aspect="equal", title=printable(title))
     axes.set_axis_off()
 

@@ -7,11 +7,12 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 from motif_theory.errors import InputError
 from motif_theory.graphs.graph import Graph, Triple
 from motif_theory.graphs.reading.facts import Reading, read_table
+from motif_theory.graphs.reading.node_tables import NodeSource, read_names, read_nodes
 from motif_theory.graphs.reading.options import Column, ReadKeywords, ReadOptions
 from motif_theory.graphs.reading.rdf import own_blank_nodes
 from motif_theory.graphs.reading.sources import FactSource, open_source
@@ -25,7 +26,9 @@ __all__ = [
     "read_facts",
     "read_graph",
     "read_links",
+    "read_names",
     "read_triples",
+    "with_node_table",
 ]
 
 
@@ -37,6 +40,8 @@ def read_graph(
     separator: str | None = None,
     quotes: bool | None = None,
     sheet: str | None = None,
+    nodes: NodeSource | None = None,
+    node_columns: str | Sequence[Column] | None = None,
 ) -> Graph:
     """Read a graph from a file or a table of facts. What is not given is found from the data.
 
@@ -48,6 +53,8 @@ def read_graph(
         separator: What stands between the cells of a text file, such as ``";"`` or ``"tab"``.
         quotes: False if double quotes are part of the names, and True if they are CSV's.
         sheet: The sheet of a workbook.
+        nodes: A table of ids with labels or types, in any of those forms, or a dict of labels.
+        node_columns: Its id, label and type, by name or numbered from 1. "" leaves one out.
 
     Returns:
         The graph, in which a repeated row is one fact.
@@ -58,9 +65,21 @@ def read_graph(
     >>> read_graph([("Ada", "Ben", "knows")], columns=[1, 3, 2]).triples()
     [('Ada', 'knows', 'Ben')]
     """
-    return read_facts(
+    graph = read_facts(
         source, columns=columns, header=header, separator=separator, quotes=quotes, sheet=sheet
     ).graph()
+    return with_node_table(graph, nodes, node_columns)
+
+
+def with_node_table(
+    graph: Graph, nodes: NodeSource | None, columns: str | Sequence[Column] | None = None
+) -> Graph:
+    if nodes is None:
+        if columns is not None:
+            raise InputError("--node-columns is about the table of --nodes, and there is none.")
+        return graph
+    with stage("Reading nodes"):
+        return graph.with_nodes(read_nodes(nodes, graph, columns))
 
 
 def read_triples(source: FactSource, **options: Unpack[ReadKeywords]) -> list[Triple]:
@@ -125,7 +144,8 @@ def read_facts(source: FactSource, **options: Unpack[ReadKeywords]) -> Reading:
 
 def _checked(source: FactSource, options: ReadKeywords) -> ReadOptions:
     """The integer labels of a data frame are its columns' names, as they are in pandas."""
-    checked, labels = ReadOptions(**options), list(getattr(source, "columns", ()))
+    about_facts: dict[str, Any] = {k: v for k, v in options.items() if not k.startswith("node")}
+    checked, labels = ReadOptions(**about_facts), list(getattr(source, "columns", ()))
     numbered = hasattr(source, "iloc") and all(isinstance(c, int) for c in checked.chosen)
     if numbered and checked.chosen and all(column in labels for column in checked.chosen):
         return replace(checked, columns=[labels.index(column) + 1 for column in checked.chosen])

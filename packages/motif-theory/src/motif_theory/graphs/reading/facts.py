@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from motif_theory.errors import InputError, counted
 from motif_theory.graphs.graph import Graph, Triple
+from motif_theory.graphs.nodes import Nodes
 from motif_theory.graphs.reading.columns import find_columns, given_columns
 from motif_theory.graphs.reading.header import find_header, rows_below
 from motif_theory.graphs.reading.labels import find_roles, is_index
@@ -19,6 +20,10 @@ from motif_theory.text import unescape_from_csv
 
 ONLY_RELATION = "linked to"  # of a table with two columns
 _OUR_LABELS = {"head", "relation", "tail", "score"}
+_OUR_EXTRAS = {"query", "probability", "status", "competes_with", "suspicion", "likelier"}
+_OUR_EXTRAS |= {
+    f"{name}_label" for name in ("head", "relation", "tail", "likelier", "competes_with")
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Reading:
     labels: list[str]
     separator: str | None = None
     entities: tuple[str, ...] = ()
+    nodes: Nodes = field(default_factory=Nodes)
 
     def triples(self) -> list[Triple]:
         return list(zip(*np.array(self.names, object)[self.rows.T].tolist(), strict=True))
@@ -45,7 +51,7 @@ class Reading:
             self._numbered, (self.rows[:, ::2].ravel(), self.rows[:, 1])
         )
         facts = np.column_stack([ends[::2], middles, ends[1::2]])
-        return Graph(dict.fromkeys([*entities, *self.entities]), relations, facts)
+        return Graph(dict.fromkeys([*entities, *self.entities]), relations, facts, self.nodes)
 
     def _numbered(self, codes: Codes) -> tuple[list[str], Ints]:
         """The distinct names in order of first appearance, and the id of each cell."""
@@ -92,12 +98,12 @@ def read_table(table: Table, options: ReadOptions, graph: Graph | None = None) -
     _check_cells(body, labels, columns, options)
     if options.columns is not None and NOT_TEXT in "".join(body.names):
         body = body.renamed(lambda name: name.removeprefix(NOT_TEXT))
-    if body.separator == "commas" and {*labels} - {"query"} == _OUR_LABELS:
+    if body.separator == "commas" and _OUR_LABELS <= {*labels} <= _OUR_LABELS | _OUR_EXTRAS:
         body = body.renamed(unescape_from_csv)
     names, rows = body.names, body.cells[:, columns]
     if len(columns) == 2:
         names, rows = [*names, ONLY_RELATION], np.insert(rows, 1, len(names), axis=1)
-    return Reading(names, rows, columns, labels, body.separator, body.entities)
+    return Reading(names, rows, columns, labels, body.separator, body.entities, body.nodes)
 
 
 def _checked_widths(body: Table, labels: list[str]) -> tuple[Table, list[int]]:

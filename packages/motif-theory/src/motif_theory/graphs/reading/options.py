@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from motif_theory.errors import InputError
 
@@ -17,11 +17,13 @@ class ReadKeywords(TypedDict, total=False):
     separator: str | None
     quotes: bool | None
     sheet: str | None
+    nodes: Any
+    node_columns: str | Sequence[Column] | None
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The same, checked. None leaves a choice to the data."""
+    """Those that are about the facts, checked. None leaves a choice to the data."""
 
     columns: str | Sequence[Column] | None = None
     header: bool | None = None

@@ -2,11 +2,14 @@
 
 import hashlib
 import re
+from collections import defaultdict
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from motif_theory.errors import InputError
-from motif_theory.graphs.reading.table import Table
+from motif_theory.graphs.nodes import LABEL_PROPERTIES, Nodes
+from motif_theory.graphs.reading.table import Table, clean_name
 
 # Turtle includes N-Triples.
 SYNTAXES = {
@@ -14,6 +17,7 @@ SYNTAXES = {
     **{".nq": "N_QUADS", ".trig": "TRIG", ".rdf": "RDF_XML", ".jsonld": "JSON_LD"},
 }
 _LABELS = ["subject", "predicate", "object"]
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _BASE = "relative://relative/"  # stands in where a file has no base, and is taken off again
 
 
@@ -38,14 +42,36 @@ def rdf_table(origin: str, text: str, syntax: str) -> Table:
             return unnamed.setdefault(term.value, f"_:[{len(unnamed) + 1}]")  # the parser's for [ ]
         return str(term)
 
+    def row(quad: Any) -> list[str]:
+        subject, predicate, value = name(quad.subject), name(quad.predicate), name(quad.object)
+        is_literal = isinstance(quad.object, rdf.Literal)
+        resources.add(subject)
+        (literals if is_literal else resources).add(value)
+        if predicate == _TYPE:
+            types[clean_name(subject)].append(clean_name(value))
+        elif is_literal and predicate in LABEL_PROPERTIES:
+            is_foreign = (quad.object.language or "en").partition("-")[0] != "en"
+            rank = is_foreign, LABEL_PROPERTIES.index(predicate), clean_name(value)
+            labels[clean_name(subject)].append(rank)
+        return [subject, predicate, value]
+
+    labels: dict[str, list[tuple[bool, int, str]]] = defaultdict(list)
+    types: dict[str, list[str]] = defaultdict(list)
+    literals, resources = set[str](), set[str]()
     written = set(re.findall("_:([0-9a-f]{24,})", text))
     try:
         quads = rdf.parse(text, getattr(rdf.RdfFormat, syntax), base_iri=_BASE, lenient=True)
-        rows = ([name(q.subject), name(q.predicate), name(q.object)] for q in quads)
-        return Table.of_rows(origin, chain([_LABELS], rows), labelled=True, is_rdf=True)
+        table = Table.of_rows(origin, chain([_LABELS], map(row, quads)), labelled=True, is_rdf=True)
     except SyntaxError as error:
         line = f", line {error.lineno}" if error.lineno else ""
         raise InputError(f"{origin}{line}: not valid RDF. {error.msg}") from None
+    nodes = Nodes(
+        {subject: tuple(text for *_, text in sorted(own)) for subject, own in labels.items()},
+        {subject: tuple(own) for subject, own in types.items()},
+        {key: start for key, iri in quads.prefixes.items() if (start := iri.removeprefix(_BASE))},
+        frozenset(map(clean_name, literals - resources)),
+    )
+    return replace(table, nodes=nodes)
 
 
 def own_blank_nodes(table: Table) -> Table:

@@ -31,9 +31,10 @@ _EXTRAS = {
 }
 
 
-def open_source(source: FactSource) -> Opened:
+def open_source(source: FactSource, origin: str = "The facts") -> Opened:
+    """``origin`` is what messages call a source that is no file."""
     if not isinstance(source, str | os.PathLike):
-        return _fixed(object_table(source))
+        return _fixed(object_table(source, origin))
     try:
         return _open_file(Path(source))
     except ModuleNotFoundError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motif_theory.errors import InputError, counted
+from motif_theory.graphs.nodes import Nodes
 from motif_theory.rows import Ints
 from motif_theory.text import normalised
 
@@ -38,6 +39,7 @@ class Table:
     in_order: bool = False  # without a header, rows are known to be head, relation, tail
     is_rdf: bool = False
     entities: tuple[str, ...] = ()  # that the source lists, with or without a fact
+    nodes: Nodes = field(default_factory=Nodes)
 
     @classmethod
     def of_rows(cls, origin: str, rows: Iterable[Sequence[str]], **about: Any) -> Table:

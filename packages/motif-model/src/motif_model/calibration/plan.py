@@ -1,0 +1,68 @@
+"""How much a calibration samples. It depends on sizes alone, so it is the same on any machine."""
+
+import math
+from typing import NamedTuple
+
+from motif_model.models.model import MotifModel
+from motif_theory import Graph, PreparedGraph
+
+_MOST_SECONDS = 12.0
+_FOLD_SHARE, _MOST_FOLDS = 0.06, 6
+# The most and the least of each sample
+_HIDDEN, _QUERIES, _LINKS = (2000, 150), (8000, 200), (16_000, 200)
+
+
+class Plan(NamedTuple):
+    """``folds`` times, hide ``size`` facts. In all, sample so many ``queries`` and ``links``.
+
+    ``seconds`` is a rough estimate for two cores.
+    """
+
+    folds: int
+    size: int
+    queries: int
+    links: int
+    seconds: float
+
+
+def plan_for(model: MotifModel, graph: Graph) -> Plan:
+    """The largest samples that take about ``_MOST_SECONDS``."""
+    lift, relation, query = _costs(model, graph)
+    possible = len(graph.entities) * len(graph.relations)
+    scale = 1.0
+    while True:
+        hidden, queries, links = (max(int(a * scale), b) for a, b in (_HIDDEN, _QUERIES, _LINKS))
+        size = min(hidden, math.ceil(_FOLD_SHARE * len(graph)))
+        folds = min(hidden // size, _MOST_FOLDS)
+        asked = 2 * folds * size + min(queries, possible) + min(links // 2, possible)
+        relations = 2 * folds * min(size, len(graph.relations))
+        relations += min(queries + links // 2, 2 * len(graph.relations))
+        seconds = folds * lift + relations * relation + asked * query
+        if seconds <= _MOST_SECONDS or links == _LINKS[1]:
+            return Plan(folds, size, queries, links, seconds)
+        scale *= 0.85
+
+
+def seconds_for_links(model: MotifModel, graph: Graph, count: int) -> float:
+    """The same estimate for scoring so many links both ways."""
+    _, relation, query = _costs(model, graph)
+    count = min(count, len(graph.entities) * len(graph.relations))
+    return 2 * (min(count, len(graph.relations)) * relation + count * query)
+
+
+def _costs(model: MotifModel, graph: Graph) -> tuple[float, float, float]:
+    """The seconds for preparing the graph, for a query relation, and for a query."""
+    config, (relation_rows, _) = model.config, model.prepare(graph)
+    if config.relation_encoder == "weighted":
+        prepared = PreparedGraph(graph, inverses=config.inverses, distinct=config.distinct)
+        hyperedges = len(prepared.lift(config.motifs, weighted=True))
+        relation_rows += min(hyperedges, (2 * len(graph.relations)) ** 2)
+    else:
+        hyperedges = relation_rows = relation_rows * 30
+    width = config.width / 32
+    rows = 2 * len(graph) + 4 * width * len(graph.entities)
+    return (
+        5e-3 + 4e-7 * len(graph) + 3e-7 * hyperedges,
+        6e-4 + 1e-8 * relation_rows * width * config.relation_layers,
+        4e-5 + 1.8e-9 * rows * width * config.entity_layers,
+    )

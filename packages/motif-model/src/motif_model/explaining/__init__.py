@@ -1,0 +1,1 @@
+"""Why a model gives a link its score."""
