@@ -44,10 +44,11 @@ def test_commands(page, run):
         if command != "pytest":
             status, _, errors = run(apps[command], *arguments)
             assert status == 0, errors
-        if "predict" in arguments and {"Ada", "grandparent of"} <= {*arguments}:
-            # the example leaves out two of Ada's grandchildren
-            answers = json.loads(run(apps[command], *arguments, "--json")[1])
-            assert {answer["tail"] for answer in answers[:2]} == {"Gita", "Leo"}
+        # what the example leaves out, and what is planted in it
+        firsts = {"predict": ["D12", "treats", "I03"], "audit": ["D32", "has class", "C03"]}
+        if "examples/drugs/facts.tsv" in arguments and arguments[0] in firsts:
+            first = json.loads(run(apps[command], *arguments, "--json")[1])[0]
+            assert [*first.values()][:3] == firsts[arguments[0]]
 
 
 def test_the_api_reference_is_made_from_complete_docstrings():

@@ -112,11 +112,13 @@ def test_ablation_has_the_verdicts_of_compare(bench):
 
 
 def test_the_default_recipe_makes_a_model_like_the_shipped_one(bench, monkeypatch):
-    monkeypatch.setitem(recipes.RECIPES["default"], "rule_graphs", 2)
+    monkeypatch.setitem(
+        recipes.RECIPES["default"], "generated", dict.fromkeys(recipes.GENERATORS, 2)
+    )
     bench("pretrain", "--recipe", "default", "--train-on", "one", "--max-steps", 3, "--out", "new")
     model = load_model("new")
     assert model.config == load_model().config
-    assert [graph.name for graph in model.trained_on] == ["one", recipes.GENERATED]
+    assert [graph.name for graph in model.trained_on] == ["one", *recipes.GENERATORS]
 
 
 def test_generated_graphs_follow_rules():

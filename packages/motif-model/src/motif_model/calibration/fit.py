@@ -6,7 +6,7 @@ from motif_model.calibration.signals import Numbers
 from motif_theory.rows import Ints
 
 _MOST_OWN_RELATIONS = 64
-_SPREAD, _OFFSET_SPREAD, _SLOPE_SPREAD = 4.0, 1.0, 0.5  # of the Gaussian priors
+_SPREAD, _OFFSET_SPREAD, _SLOPE_SPREAD = 4.0, 2.0, 0.5  # of the Gaussian priors
 _MOST_ROUNDS, _CLOSE_ENOUGH = 50, 1e-3
 
 

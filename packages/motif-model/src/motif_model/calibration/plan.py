@@ -1,13 +1,14 @@
 """How much a calibration samples. It depends on sizes alone, so it is the same on any machine."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 from motif_model.models.model import MotifModel
 from motif_theory import Graph, PreparedGraph
 
-_MOST_SECONDS = 12.0
-_FOLD_SHARE, _MOST_FOLDS = 0.06, 6
+_CHEAP_SECONDS, _MOST_SECONDS = 3.0, 12.0
+_FOLD_SHARE, _USUAL_FOLDS, _MOST_FOLDS = 0.06, 6, 16
 # The most and the least of each sample
 _HIDDEN, _QUERIES, _LINKS = (2000, 150), (8000, 200), (16_000, 200)
 
@@ -26,21 +27,28 @@ class Plan(NamedTuple):
 
 
 def plan_for(model: MotifModel, graph: Graph) -> Plan:
-    """The largest samples that take about ``_MOST_SECONDS``."""
+    """The largest samples that take ``_MOST_SECONDS``, in more folds where those are cheap."""
     lift, relation, query = _costs(model, graph)
     possible = len(graph.entities) * len(graph.relations)
-    scale = 1.0
-    while True:
+
+    def plan(scale: float, most_folds: int) -> Plan:
         hidden, queries, links = (max(int(a * scale), b) for a, b in (_HIDDEN, _QUERIES, _LINKS))
         size = min(hidden, math.ceil(_FOLD_SHARE * len(graph)))
-        folds = min(hidden // size, _MOST_FOLDS)
+        folds = min(hidden // size, most_folds, len(graph) // size)
         asked = 2 * folds * size + min(queries, possible) + min(links // 2, possible)
         relations = 2 * folds * min(size, len(graph.relations))
         relations += min(queries + links // 2, 2 * len(graph.relations))
-        seconds = folds * lift + relations * relation + asked * query
-        if seconds <= _MOST_SECONDS or links == _LINKS[1]:
-            return Plan(folds, size, queries, links, seconds)
-        scale *= 0.85
+        return Plan(
+            folds, size, queries, links, folds * lift + relations * relation + asked * query
+        )
+
+    cheap = (plan(1, folds) for folds in range(_MOST_FOLDS, _USUAL_FOLDS, -1))
+    smaller = [plan(0.85**step, _USUAL_FOLDS) for step in range(30)]
+    fitting = chain(
+        (own for own in cheap if own.seconds <= _CHEAP_SECONDS),
+        (own for own in smaller if own.seconds <= _MOST_SECONDS),
+    )
+    return next(fitting, smaller[-1])
 
 
 def seconds_for_links(model: MotifModel, graph: Graph, count: int) -> float:

@@ -99,14 +99,14 @@ def _known(table: Table, graph: Graph) -> np.ndarray:
 
 
 def _header(table: Table, is_known: np.ndarray) -> int | None:
-    """The last of the first rows that has column words, above any row with a name of the graph."""
+    """A row with column words above the graph's names, or else a first row with none of those."""
     words = {*_ID_WORDS, *_LABEL_WORDS, *_TYPE_WORDS}
     if table.labelled:
         return 0
     for row in range(min(len(table), 10)):
         named = sum(_last_word(cell) in words for cell in table.row(row))
         if is_known[table.cells[row]].any() and named < 2:
-            return None
+            return 0 if row else None
         if named and len(table.row(row)) > 1:
             return row
     return None
@@ -131,7 +131,7 @@ def _given(body: Table, labels: list[str], column: str) -> int | None:
 
 def _found(body: Table, labels: list[str], is_known: np.ndarray) -> list[int | None]:
     """The columns of the id, the label and the type."""
-    words = dict(enumerate(map(_last_word, labels)))
+    words: dict[int | None, str] = dict(enumerate(map(_last_word, labels)))
     rest = body.filled_columns()
 
     def take(wanted: Iterable[str]) -> int | None:
@@ -149,12 +149,14 @@ def _found(body: Table, labels: list[str], is_known: np.ndarray) -> list[int | N
     if words.get(ids) in _LABEL_WORDS:  # the facts use the names already
         return [ids, None, take(_TYPE_WORDS)]
     label, kind = take(_LABEL_WORDS), take(_TYPE_WORDS)
-    rest = sorted((c for c in rest if words.get(c) not in _ID_WORDS[:-2]), key=distinct)
+    rest = sorted(
+        (c for c in rest if words.get(c) not in _ID_WORDS[:-2]), key=lambda c: (distinct(c), -c)
+    )
     if label is None and len(rest) + (kind is not None) > 2:
         raise body.question("any of several columns could hold the labels", _ADVICE)
     if label is None and rest and (len(rest) > 1 or 2 * distinct(rest[0]) > len(body)):
         label = rest.pop()
-    if kind is None and len(rest) == 1 and not labels:
+    if kind is None and len(rest) == 1 and words.get(label) not in _LABEL_WORDS:
         kind = rest.pop()
     if label is None and kind is None:
         raise body.question("no column seems to hold labels or types", _ADVICE)
