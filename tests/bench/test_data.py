@@ -11,6 +11,7 @@ import pytest
 
 from motif_bench.cli import app
 from motif_bench.datasets.catalogue import PRETRAINING, DataSet, Source, data_sets, published
+from motif_bench.datasets.downloads import facts_digest
 from motif_bench.datasets.splits import Splits
 from motif_bench.experiments.bench import overlap
 from motif_theory import InputError, read_triples
@@ -61,6 +62,18 @@ def test_every_set_of_the_archive_has_the_counts_of_the_paper(datasets, monkeypa
     assert [row["counts"] for row in counted] == [row["paper_counts"] for row in counted]
 
 
+def test_the_digests_of_facts_are_those_of_the_files(datasets, monkeypatch):
+    monkeypatch.setenv("MOTIF_DATA", str(datasets))
+    unchecked = []
+    for data_set in data_sets(["on-disk"]):
+        for file, source in data_set.sources.items():
+            if source.facts_sha256:
+                assert facts_digest(data_set.folder / file, data_set) == source.facts_sha256
+            elif not source.sha256:
+                unchecked.append(file)
+    assert unchecked == ["FBNELL_v1-ind/test.txt"]
+
+
 def test_overlap_is_counted_or_listed(datasets, monkeypatch):
     monkeypatch.setenv("MOTIF_DATA", str(datasets))
     (listed,) = data_sets(["WK-25"])
@@ -108,7 +121,8 @@ def served(tmp_path, monkeypatch):
 def test_a_file_is_downloaded_once(served, source):
     data_set, requests = served
     for _ in range(2):
-        splits = Splits(data_set(**source, sha256=hashlib.sha256(FACTS).hexdigest()))
+        digest = hashlib.sha256(FACTS).hexdigest()  # its lines are sorted
+        splits = Splits(data_set(**source, sha256=digest, facts_sha256=digest))
         assert splits.training.facts == [("a", "r", "b"), ("b", "r", "c")]
     assert len(requests) == 1
 
@@ -119,6 +133,7 @@ def test_a_file_is_downloaded_once(served, source):
         ({"path": "/cut"}, "6 bytes read, 6 more expected"),
         ({"path": "/facts", "sha256": "0" * 64}, "SHA256 hash"),
         ({"path": "/all.zip", "member": "inside/facts", "sha256": "0" * 64}, "SHA256 hash"),
+        ({"path": "/facts", "facts_sha256": "0" * 64}, "other facts"),
         ({"path": "/gone"}, "404"),
         ({"path": "/facts", "member": "x"}, "archive is damaged"),
     ],

@@ -76,6 +76,7 @@ def test_doctor(run):
 @pytest.mark.parametrize("loss", ["adversarial", "softmax"])
 def test_a_resumed_training_equals_an_unbroken_one(model, loss):
     options = {"init": model, "loss": loss, "device": DEVICE, "validate_every": 2, "negatives": 8}
+    options["decay"] = False  # which a longer run would stretch
     whole = mm.train(FAMILY, "whole", steps=4, **options)
     mm.train(FAMILY, "broken", steps=2, **options)
     mm.train(FAMILY, "broken", steps=4, resume=True, **options)

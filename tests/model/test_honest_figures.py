@@ -115,12 +115,14 @@ def test_train_filters_and_says_what_it_did(run):
     rivals = [(h, r, name) for h, r, _ in valid[:9] for name in Graph.from_triples(train).entities]
     Path("filter.tsv").write_bytes(facts_as_tsv(rivals))
     command = "train parts/train.tsv --valid parts/valid.tsv --filter filter.tsv --out run"
-    out = run(app, *command.split(), "--init", "default", "--steps", 1, "--learning-rate", 1)[1]
+    out = run(app, *command.split(), "--init", "default", "--steps", 1)[1]
     first = json.loads(Path("run/metrics.jsonl").read_text().splitlines()[0])["mrr"]
     assert first == pytest.approx(mm.evaluate(train, valid, filters=[rivals]).mrr)
     assert first > mm.evaluate(train, valid).mrr + 0.01
     assert f"{len(train):,} facts to train on, {len(valid)} to validate" in out
-    assert "Kept the starting model" in out
+    drugs = Path(__file__).parents[2] / "examples/drugs/facts.tsv"
+    harm = "--init", "default", "--steps", 2, "--learning-rate", 5, "--no-decay"
+    assert "Kept the starting model" in run(app, "train", drugs, "--out", "worse", *harm)[1]
 
 
 def test_nothing_is_resumed_or_overwritten_by_accident(run):

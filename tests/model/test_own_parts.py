@@ -149,7 +149,7 @@ def test_a_replaced_method_is_never_skipped(monkeypatch):
         lambda: with_class("", Shifted),
         lambda: with_class("entity_encoder.updates.1", Halved),
         lambda: with_class("entity_encoder.messages.0", Squared),
-        lambda: with_module("entity_encoder", Scaled(3.0, width=16, layers=2, degrees=True)),
+        lambda: with_module("entity_encoder", Scaled(3.0, width=16, layers=2)),
         lambda: stock_model(message="gated"),
         lambda: stock_model(aggregation="highest"),
         lambda: stock_model(relation_encoder="bare"),

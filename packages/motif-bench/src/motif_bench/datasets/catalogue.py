@@ -34,11 +34,15 @@ _OWN_STEMS = {
 
 @dataclass(frozen=True)
 class Source:
-    """Where a file comes from: an address, or a member of the zip archive there."""
+    """Where a file comes from: an address, or a member of the zip archive there.
+
+    Where the digest of the file is not known, that of its facts may be.
+    """
 
     url: str
     member: str | None = None
     sha256: str | None = None
+    facts_sha256: str | None = None
 
 
 @dataclass(frozen=True)
@@ -138,7 +142,10 @@ def _listed(name: str) -> DataSet:
     keys = {**_table()["families"][own["family"]], **own}
     blanks = {"name": name, **{key: keys.pop(key, "") for key in ("stem", "folder", "family")}}
     url, member = keys.pop("url", ""), keys.pop("member", "")
-    urls, digests = keys.pop("urls", {}), keys.pop("sha256", {})
+    urls, digests = (
+        keys.pop("urls", {}),
+        [keys.pop(kind, {}) for kind in ("sha256", "facts_sha256")],
+    )
     for role in keys.keys() & {"valid", "inference"}:
         keys[role] = keys[role].format(**blanks)
     for role in "train", "test":
@@ -146,7 +153,8 @@ def _listed(name: str) -> DataSet:
     data_set = DataSet(name, data_folder() / name, **keys)
     for file in data_set.files:
         address, inside = (text.format(file=file, **blanks) for text in (url, member))
-        data_set.sources[file] = Source(urls.get(file, address), inside or None, digests.get(file))
+        known = (own.get(file) for own in digests)
+        data_set.sources[file] = Source(urls.get(file, address), inside or None, *known)
     return data_set
 
 

@@ -106,7 +106,10 @@ def _by_data_set(rows: list[Row], title: str, runs: list[Run]) -> Table:
         for row in (theirs.get(paper, {}) for paper in papers):
             line += [figure(row.get(f"paper_{metric}")) for metric in METRICS]
         steps = dict.fromkeys(
-            f"{row['steps'] or 0:,}" + " ‡" * bool(row["shortened"]) for row in own
+            f"{row['steps'] or 0:,}"
+            + " ‡" * bool(row["shortened"])
+            + " §" * row["kept_starting_model"]
+            for row in own
         )
         lines.append(line + [Number(" / ".join(steps))] * trained)
     columns = models + [f"paper {paper.upper()}" for paper in papers]
@@ -133,6 +136,8 @@ def _notes(rows: list[Row], lines: list[list[str]], runs: list[Run]) -> list[str
         )
     if "‡" in text:
         notes.append("‡ Fewer steps than the paper's schedule.")
+    if "§" in text:
+        notes.append("§ A run kept its starting model, since no step beat it in validation.")
     if len(rows) < len(lines) * len({row["model"] for row in rows}):
         notes.append("A model with no figure was not run on that set.")
     ran = {row["dataset"] for row in rows}

@@ -48,6 +48,11 @@ def results(runs: list[Run]) -> list[Row]:
             row
             | {"paper_model": last.paper, "seeds": sorted(seeds), "overlap": last.overlap}
             | {key: last.protocol.get(key) for key in ("steps", "shortened")}
+            | {
+                "kept_starting_model": any(
+                    run.metrics.get("best_step") == 0 for run in seeds.values()
+                )
+            }
         )
     places = {data_set.name: i for i, data_set in enumerate(data_sets())}
     return sorted(rows, key=lambda r: (list(GROUPS).index(r["group"]), places.get(r["dataset"], 0)))

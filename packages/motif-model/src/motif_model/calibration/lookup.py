@@ -117,8 +117,8 @@ def _digest(prepared: PreparedGraph) -> str | None:
 
 def _key(model: MotifModel, missing_share: float) -> Key:
     digest = hashlib.sha256(repr(model.config.to_dict()).encode())
-    for weights in model.state_dict().values():
-        digest.update(weights.cpu().flatten().view(torch.uint8).numpy().tobytes())
+    weights = torch.cat([tensor.flatten() for tensor in model.state_dict().values()])
+    digest.update(weights.cpu().double().numpy().tobytes())
     return digest.hexdigest(), float(missing_share)
 
 
