@@ -49,8 +49,14 @@ def test_the_pretrained_model_gives_its_pinned_logits():
     assert scores(first, None) == pytest.approx(expected(first)["default"], abs=1e-4)
 
 
-def test_a_certificate_and_a_result():
-    assert [check.passed for check in verify(STORED / "v1/proof")] == [True] * 3
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_certificate(version):
+    path = STORED / f"v{version}/proof/certificate.json"
+    assert json.loads(path.read_text())["format_version"] == version
+    assert [check.passed for check in verify(path.parent)] == [True] * 3
+
+
+def test_a_result():
     (run,) = Store(STORED / "v1/results").runs("zero-shot")
     assert (run.dataset, round(run.metrics["mrr"], 3)) == ("WN-v1", 0.717)
     assert Store(STORED / "v1/results").find(run) == run
