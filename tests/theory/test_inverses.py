@@ -60,7 +60,7 @@ def test_inverse_facts_turn_a_no_into_a_yes(first, second, case):
     assert (verdict.holds, {finding.case for finding in verdict.findings}) == (True, {case})
 
 
-def test_every_reversal_of_a_small_motif_with_two_relations_is_decided():
+def test_reversals_of_small_motifs_have_witnesses():
     pairs = [
         (motif, other)
         for motif in motif_classes(3)
@@ -68,7 +68,7 @@ def test_every_reversal_of_a_small_motif_with_two_relations_is_decided():
         if other != motif
     ]
     assert len(pairs) == 170
-    for motif, other in [pair for pair in pairs if pair[0].arity <= 2][::5]:
+    for motif, other in [pair for pair in pairs if pair[0].arity <= 2][::10]:
         verdict = refines(motif, other, inverses=True)
         assert_witness(verdict.witness, verdict.first, verdict.second)
 

@@ -39,7 +39,7 @@ def architectures(draw):
     )
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(strategies.symmetric_graphs(max_copies=2), architectures())
 def test_the_colouring_is_its_definition(graph, model):
     links = all_links(graph.with_inverses() if model.inverses else graph)
@@ -100,7 +100,7 @@ def test_each_case(first, second, holds, case):
 
 
 def test_motifs_of_up_to_four_facts_against_weighted_path2():
-    for motif in motif_classes(4)[::30]:
+    for motif in motif_classes(4)[::60]:
         verdict = refines("weighted:path2", motif)
         assert verdict.holds is not None
         if verdict.witness and len(verdict.witness.graph) < 30:

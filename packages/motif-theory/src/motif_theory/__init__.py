@@ -1,5 +1,7 @@
 """Motifs, lifts, colourings, and a decision procedure for their expressive power."""
 
+from typing import TYPE_CHECKING, Any
+
 from motif_theory.architectures import Architecture, as_architecture
 from motif_theory.colouring import colour_links, colour_relations
 from motif_theory.colouring.advice import Advice, advise
@@ -26,7 +28,9 @@ from motif_theory.refinement import Comparison, Finding, Verdict, Witness, compa
 from motif_theory.refinement.certificates import save_certificate, verify
 from motif_theory.refinement.offered import CheckedWitness, check_witness
 from motif_theory.refinement.ordering import Minimized, Order, minimize, order
-from motif_theory.rules.listing import Rule, list_rules
+
+if TYPE_CHECKING:
+    from motif_theory.rules.listing import Rule, list_rules
 
 __all__ = [
     "Advice",
@@ -79,3 +83,12 @@ __all__ = [
     "summarise_relations",
     "verify",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The rules load numba, which a simple comparison does without."""
+    if name not in ("Rule", "list_rules"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from motif_theory.rules import listing
+
+    return getattr(listing, name)
