@@ -110,7 +110,7 @@ def test_types_and_candidates_restrict_the_answers(run, drugs, tmp_path):
     every, some = mm.predict(drugs, **query), mm.predict(drugs, **query, types=["Protein", "class"])
     assert some == [answer for answer in every if answer.tail[0] in "PC"]
     assert {link.tail[0] for link in mm.missing_facts(drugs, types="condition")} == {"I"}
-    (tmp_path / "list").write_text("disease\nGout\nI01\nScurvy\n")
+    (tmp_path / "list").write_text("name\nGout\nI01\nScurvy\n")
     given = "predict", *FILES, "--head", "D12", "--relation", "treats", "--json"
     _, out, errors = run(app, *given, "--candidates", tmp_path / "list")
     assert {row["tail_label"] for row in json.loads(out)} == {"Gout", "Anxiety"}

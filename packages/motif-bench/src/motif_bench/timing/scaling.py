@@ -23,10 +23,12 @@ COMMANDS = {
     "explain": "explain graph.tsv --head {0} --relation {1} --tail {2}",
     "embed": "embed graph.tsv --relation {1}",
     "missing": "missing graph.tsv",
+    "audit": "audit graph.tsv",
+    "rules": "rules graph.tsv",
     "evaluate": "evaluate graph.tsv link.tsv",
     "train": "train graph.tsv --valid link.tsv --steps 2 --out run",
 }
-_WITHOUT_A_MODEL = "inspect", "split"
+_WITHOUT_A_MODEL = "inspect", "split", "rules"
 _NOISE_SECONDS = 1.0
 _MOST_SECONDS = 120
 

@@ -53,5 +53,6 @@ def _of_types(graph: Graph, wanted: list[str]) -> NDArray[np.bool_]:
     if not (known := dict.fromkeys(kind for own in types for kind in own)):
         raise InputError("The graph's entities have no types. Give a table of them with --nodes.")
     directory = Directory("type", known, graph.nodes)
-    chosen = {kind if kind in known else directory.find(kind, known) for kind in wanted}
+    found = {(kind if kind in known else directory.find(kind, known)).casefold() for kind in wanted}
+    chosen = {kind for kind in known if kind.casefold() in found}
     return np.array([not chosen.isdisjoint(own) for own in types])

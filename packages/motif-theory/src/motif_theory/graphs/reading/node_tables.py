@@ -76,7 +76,7 @@ def read_nodes(
 
 def read_names(path: FilePath, graph: Graph) -> tuple[list[str], list[str]]:
     """From a name on each line, or a table's column of names: those that the graph has, by id, and
-    those that it lacks. A first line that is no name is a header.
+    those that it lacks. A first line such as ``name`` or ``id`` is a header.
     """
     names = [name for line in read_text(path).split("\n") if (name := clean_name(line))]
     names = [n[1:-1].replace('""', '"') if re.fullmatch('".+"', n) else n for n in names]
@@ -89,7 +89,8 @@ def read_names(path: FilePath, graph: Graph) -> tuple[list[str], list[str]]:
     known = [graph.entities[graph.entity_id(name)] for name in names if graph.has_entity(name)]
     if not known:
         raise InputError(f"{file_label(path)}: it has no name of an entity of the graph.")
-    return known, [name for name in names[1:] if not graph.has_entity(name)]
+    has_header = _last_word(names[0]) in (*_ID_WORDS, *_LABEL_WORDS)
+    return known, [name for name in names[has_header:] if not graph.has_entity(name)]
 
 
 def _known(table: Table, graph: Graph) -> np.ndarray:
