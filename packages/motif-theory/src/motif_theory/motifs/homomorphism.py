@@ -102,6 +102,31 @@ def find_equivalence(first: Motif, second: Motif) -> tuple[Homomorphism, Homomor
     return None
 
 
+def find_quotients(source: Motif, target: Motif) -> Iterator[tuple[Homomorphism, Homomorphism]]:
+    """Each way to merge the source's relations, or none, so that it is equivalent to the target.
+
+    Yields homomorphisms there and back. The second leads into the source as the first merges it.
+    """
+    image, seen = core(target), set()
+    if source.arity < target.arity or len(source.facts) < len(image.facts):
+        return
+    # Two quick tests spare most searches that would fail, which on a star take factorial time.
+    if one_to_one := source.arity == target.arity:
+        if _degrees(core(source)) != _degrees(image):
+            return
+    elif not find_equivalence(image.merged(), source.merged()):
+        return
+    # The way there and back is an automorphism of the core, so the way there is onto.
+    for maps in _solutions(source.facts, image.facts, {}, injective=one_to_one, onto=True):
+        there = _by_name(source, image, maps)
+        if there and (key := tuple(there.relations.values())) not in seen:
+            seen.add(key)
+            merged = source.quotient([target.relations.index(name) for name in key])
+            inverse = {there.relations[name]: name for name in merged.relations}
+            if back := find_homomorphism(target, merged, relations=inverse):
+                yield there, back
+
+
 def core(structure: Structure) -> Structure:
     """Find the fewest facts of a motif or a graph that the whole maps into.
 
@@ -120,6 +145,11 @@ def core(structure: Structure) -> Structure:
     if len(kept) == len(structure.facts):
         return structure
     return Motif.from_triples(_named(structure, sorted(kept, key=lambda fact: fact[1])))
+
+
+def _degrees(motif: Motif) -> list[tuple[int, int]]:
+    heads, _, tails = zip(*motif.facts, strict=True)
+    return sorted((heads.count(e), tails.count(e)) for e in range(len(motif.entities)))
 
 
 def _graph_core(graph: Graph) -> Graph:
@@ -172,13 +202,19 @@ def _by_name(
 
 
 def _search(
+    source: Sequence[IdTriple], target: Sequence[IdTriple], fixed: dict[int, int], **kind: bool
+) -> _Maps | None:
+    return next(_solutions(source, target, fixed, **kind), None)
+
+
+def _solutions(
     source: Sequence[IdTriple],
     target: Sequence[IdTriple],
     fixed: dict[int, int],
     *,
     injective: bool = False,
     onto: bool = False,
-) -> _Maps | None:
+) -> Iterator[_Maps]:
     """Backtrack over the facts. ``injective`` speaks of relations, and ``onto`` of facts."""
     order, steps = _connected_order(source), 0
     by_head, by_tail = defaultdict(list), defaultdict(list)
@@ -220,9 +256,9 @@ def _search(
         if onto and len(target) - len(state[2]) > len(order) - depth:
             continue
         if depth == len(order):
-            return state[0], state[1]
-        stack.append(extensions(depth, *state))
-    return None
+            yield state[0], state[1]
+        else:
+            stack.append(extensions(depth, *state))
 
 
 def _connected_order(facts: Sequence[IdTriple]) -> list[IdTriple]:
