@@ -66,4 +66,5 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             text = (page.parent / path if path else page).read_bytes().lower()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n".encode() in text, (page, anchor)
+            heading = f"# {anchor.replace('-', ' ')}\n".encode()
+            assert not anchor or heading in text.replace(b"-", b" "), (page, anchor)

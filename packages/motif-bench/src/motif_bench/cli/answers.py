@@ -3,7 +3,7 @@
 from enum import StrEnum
 from itertools import product
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,7 +40,7 @@ def answers(
 ) -> None:
     """Measure probabilities, audits, fine-tuning, hard negatives, or the time of an edit."""
     cases = list(product(map(Splits, data_sets(names, reading)), seeds or [0]))
-    network, runs = loaded_model(model, device), []
+    network, runs = loaded_model(model, device), list[dict[str, Any]]()
     from motif_bench.experiments.answers import Trial
 
     with stage("Measuring") as progress:

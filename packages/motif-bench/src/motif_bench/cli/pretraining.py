@@ -25,7 +25,7 @@ from motif_bench.datasets.splits import Splits
 from motif_bench.experiments.recipes import RECIPES
 from motif_model.cli.options import Device
 from motif_theory import InputError, motif_set
-from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, reads_facts
+from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, given, reads_facts
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.output.tables import Number, Table
 
@@ -42,6 +42,7 @@ def pretrain(
     recipe: Recipe = "paper",
     mixture: Mixture = None,
     motifs: Annotated[str | None, typer.Option(metavar="S", help="In place of its own.")] = None,
+    init: Annotated[str | None, typer.Option(metavar="M", help="A model to start from.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
     max_steps: MaxSteps = None,
     device: Device = None,
@@ -51,7 +52,7 @@ def pretrain(
     reading: ReadKeywords,
 ) -> None:
     """Pretrain by Table 16, or by the recipe of the default model. The same command resumes."""
-    choices, graphs = _choices(recipe, motifs), _splits(mixture, reading)
+    choices, graphs = _choices(recipe, motifs) | given(init=init), _splits(mixture, reading)
     named = open_bench(RESULTS, device, max_steps).pretrain(graphs, seed, choices, out)
     used = {**named.model.config.to_dict(), **named.identity["pretraining"]}
     used |= {"motifs": named.name, "mixture": ", ".join(used["mixture"])}

@@ -45,9 +45,8 @@ class Trial:
         graph, random = self._whole(), self._random()
         facts = graph.facts[np.argsort(graph.facts[:, 1], kind="stable")]
         made = facts[random.integers(len(facts), size=len(facts))]
-        made[:, 2] = facts[
-            random.integers(*(np.searchsorted(facts[:, 1], made[:, 1] + i) for i in (0, 1))), 2
-        ]
+        starts, stops = (np.searchsorted(facts[:, 1], made[:, 1] + i) for i in (0, 1))
+        made[:, 2] = facts[random.integers(starts, stops), 2]
         made = made[~rows_among(made, facts) & (made[:, 0] != made[:, 2])]
         planted = Graph(graph.entities, graph.relations, made).facts[
             : int(_PLANTED_SHARE * len(graph))
