@@ -44,9 +44,27 @@ def test_a_run_goes_on_as_it_would_have(folder, tmp_path):
     assert (len(losses), losses[:4]) == (8, before[:4])
 
 
-def test_the_pretrained_model_gives_its_pinned_logits():
+def test_each_pretrained_model_gives_its_pinned_logits():
     first = STORED / "v1"
-    assert scores(first, None) == pytest.approx(expected(first)["default"], abs=1e-4)
+    released, shipped = scores(first, first / "pretrained"), scores(first, None)
+    assert released == pytest.approx(expected(first)["default"], abs=1e-4)
+    assert shipped == pytest.approx(
+        [
+            2.7656,
+            -2.46091,
+            2.7656,
+            -2.67964,
+            -2.5972,
+            -2.67964,
+            -5.71366,
+            -7.97004,
+            -10.29214,
+            -1.33442,
+            0.10735,
+            -6.00222,
+        ],
+        abs=1e-4,
+    )
 
 
 @pytest.mark.parametrize("version", [1, 2])

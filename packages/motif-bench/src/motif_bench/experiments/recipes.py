@@ -55,3 +55,13 @@ RECIPES: dict[str, dict[str, Any]] = {
         },
     },
 }
+# The second stage of the pretrained model, which starts from the first
+RECIPES["default-finish"] = RECIPES["default"] | {
+    "steps": 4000,
+    "learning_rate": 1e-3,
+    "network_loss": 0.0,
+    "pair_share": 0.05,
+    "whole_share": 0.1,
+    "share_of": RECIPES["default"]["share_of"]
+    | {"generated rule graphs": 2.5, "generated domain graphs": 1},
+}
