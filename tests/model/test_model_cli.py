@@ -66,4 +66,5 @@ def test_output_is_utf8_whatever_the_locale(python):
 
 
 def test_the_command_line_starts_without_pytorch(python):
-    assert python("-c", "import sys, motif_model.cli; print('torch' in sys.modules)") == "False\n"
+    code = "import sys, motif_bench.cli; print({'torch', 'numba'} & set(sys.modules))"
+    assert python("-c", code) == "set()\n"  # it imports the commands of motif-model too

@@ -53,7 +53,7 @@ def test_a_markdown_table(read):
 
 
 def test_gzip(read):
-    assert read(gzip.compress(CLEAN.encode()), "facts.tsv.gz") == FACTS
+    assert read(gzip.compress(CLEAN.encode(), mtime=0), "facts.tsv.gz") == FACTS
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_repeat_is_one_fact_but_two_targets(read, tmp_path):
         ("(a, r, b)\n(b, r, c)\n", "line 1: .* is in brackets"),
         ("drug,interaction,target\nx,treats,y\nz,treats,w\n", "could be a header"),
         (b"PK\x03\x04\x14\x00", "a zip archive"),
-        (gzip.compress(CLEAN.encode()), "packed with gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "packed with gzip"),
         ("<!DOCTYPE html>\n<html>", "a web page"),
         ("a,b,c,d,e\nf,g,h,i,j\n", "5 columns.*split at commas"),
         ("My own graph\nhead relation tail\na r b\n", "line 2: a header stands below"),

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
+import motif_theory
 from motif_model.cli.options import CsvFlag, Seed, Top, option
 from motif_theory import (
     Graph,
     RelationSummary,
-    list_rules,
     read_graph,
     split_graph,
     summarise_relations,
@@ -88,7 +88,7 @@ def rules(
 ) -> None:
     """List the rules that a graph obeys, which the pretrained model counts and uses."""
     graph = read_graph(graph_file, **reading)
-    found = list_rules(graph, relation=relation, top=top, constants=constants)
+    found = motif_theory.list_rules(graph, relation=relation, top=top, constants=constants)
     if as_json:
         return print_json([{"rule": rule.text(graph), **rule._asdict()} for rule in found])
     rows = [
