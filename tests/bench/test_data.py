@@ -16,6 +16,7 @@ from motif_bench.datasets.splits import Splits
 from motif_bench.experiments.bench import overlap
 from motif_theory import InputError, read_triples
 
+DACKGR_COMMIT = "2a0fe7c8140a31bd2467aa442128df480aae9bb9"
 FACTS = b"a\tr\tb\nb\tr\tc\n"
 
 
@@ -38,8 +39,12 @@ def test_the_table_follows_the_authors(shared):
         keys = "name", "group", "tail_only", "drop_valid_targets_with_unknown_names"
         flags = ours.name, ours.group, ours.tails_only, ours.drops_unknown_validation
         assert flags == tuple(theirs[key] for key in keys)
-        assert ours.sources == {
-            name: Source(file["url"], file.get("archive_member"), file.get("sha256"))
+        assert {name: replace(own, facts_sha256=None) for name, own in ours.sources.items()} == {
+            name: Source(
+                file["url"].replace("DacKGR/master", f"DacKGR/{DACKGR_COMMIT}"),
+                file.get("archive_member"),
+                file.get("sha256"),
+            )
             for name, file in theirs["files"].items()
         }
 

@@ -131,9 +131,9 @@ def test_lists_are_cut(drugs):
     relations = [link.relation for link in mm.missing_facts(drugs, per_relation=2, top=6)]
     assert max(map(relations.count, relations)) == 2
     assert len(relations) == 6
-    every = mm.missing_facts(drugs, top=50)
-    cut = mm.missing_facts(drugs, top=50, min_probability=0.5)
-    assert 0 < len(cut) < 50
+    every = mm.missing_facts(drugs, top=90)
+    cut = mm.missing_facts(drugs, top=90, min_probability=0.5)
+    assert 0 < len(cut) < 90
     assert cut == [link for link in every if link.probability >= 0.5]
     sure = mm.predict(drugs, head="Nordilol", relation="treats", min_probability=0.5)
     assert [drugs.label(link.tail) for link in sure] == ["High blood pressure"]

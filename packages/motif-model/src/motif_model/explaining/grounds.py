@@ -9,7 +9,7 @@ import numpy as np
 from motif_theory import Graph, PreparedGraph, Rule
 from motif_theory.errors import counted
 from motif_theory.lifting.weights import SMOOTHING
-from motif_theory.rows import Ints, spans
+from motif_theory.rows import Ints, first_occurrences, spans
 from motif_theory.rules import RuleKind, find_evidence
 from motif_theory.rules.kind import DEFAULT_KINDS
 from motif_theory.rules.listing import atom, path_rules
@@ -122,9 +122,8 @@ class Grounds:
         counts = np.isin(alike[:, 0], steps[steps[:, 1] == query, 0]) | (kind == "similar-tails")
         support, matches = (np.bincount(traits, x, len(own)).astype(int) for x in (agrees, counts))
         confidences = support / (matches + SMOOTHING + (kind == "similar-tails"))
-        for trait in np.argsort(-confidences, kind="stable")[
-            : min(np.count_nonzero(support), _MOST_OF_A_KIND)
-        ]:
+        order = np.argsort(-confidences, kind="stable")[: np.count_nonzero(support)]
+        for trait in order[first_occurrences(own[order, 1:2])][:_MOST_OF_A_KIND]:  # one a relation
             _, relation, value = own[trait].tolist()
             conclusion, body = (
                 atom(self.graph, "?x", r, self.graph.entities[e])

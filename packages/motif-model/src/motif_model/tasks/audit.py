@@ -24,6 +24,7 @@ from motif_theory.rows import Ints
 
 _SECONDS = 45  # so that a command ends within a minute
 _FOLDS, _FIRST_PART = 10, 64
+_TYPICAL_WEIGHT, _IMAGINED_FACTS = 0.75, 5  # for a relation's mean suspicion
 _UNUSUAL = 0.1  # the weight of an entity that never answers a relation
 
 
@@ -35,8 +36,8 @@ class Suspect(NamedTuple):
         relation: Its relation.
         tail: Its tail.
         score: The mean of its logits as a tail and as a head, with the fact hidden.
-        suspicion: The logarithm of how much likelier the fact is as a slip, which puts one of the
-            relation's usual heads or tails there, than by the model. At 0, the graph says nothing.
+        suspicion: The logarithm of how much likelier the fact is as a slip than by the model,
+            set against the other facts of its relation. At 0, the graph says nothing.
         likelier: The tail that the model prefers, or the head's other one if it takes only one.
     """
 
@@ -92,14 +93,17 @@ def audit(
         count = math.ceil((part.stop - part.start) / size)
         for own in np.array_split(np.arange(part.start, part.stop), count):
             visible = hiding.without(facts[own], random)
-            scores[own], suspicions[own], likelier[own] = _judged(
-                network, graph, visible, facts[own]
-            )
+            judged = _judged(network, graph, visible, facts[own])
+            scores[own], suspicions[own], likelier[own] = judged
             done += len(own)
             if progress:
                 progress(done, len(facts))
-    best = np.argsort(-suspicions, kind="stable")[:top]
-    best = best[suspicions[best] > 0]
+    accused, relations = (suspicions > 0) & (likelier >= 0), facts[:, 1]
+    sizes = np.bincount(relations[:done], minlength=len(graph.relations)) + _IMAGINED_FACTS
+    typical = np.bincount(relations, suspicions, len(sizes)) / sizes
+    suspicions -= _TYPICAL_WEIGHT * typical[relations]
+    best = np.argsort(-suspicions, kind="stable")
+    best = best[accused[best] & (suspicions[best] > 0)][:top]
     found = [
         Suspect(*triple, float(scores[i]), float(suspicions[i]), graph.entities[int(likelier[i])])
         for triple, i in zip(graph.triples(facts[best]), best, strict=True)
@@ -110,7 +114,10 @@ def audit(
 def _judged(
     model: MotifModel, graph: Graph, visible: Graph, facts: Ints
 ) -> tuple[Numbers, Numbers, Numbers]:
-    """The score, the suspicion and the likelier tail of facts that ``visible`` lacks."""
+    """The score, the suspicion and the likelier tail of facts that ``visible`` lacks.
+
+    That tail is -1 where none is likelier, or an entity has no other fact.
+    """
     links = graph.both_ways(facts) if model.config.inverses else facts
     queries, allowed = Queries(links), Candidates(graph)
     known, seen = (KnownAnswers.of_sources(own, links[:, 0]) for own in (graph, visible))
@@ -137,7 +144,7 @@ def _judged(
     rows, answers = seen(facts[full])
     likelier[full[rows]], leads[full] = answers, 1
     can_judge = (leads[: len(facts)] > 0) & counts.degrees[facts[:, ::2]].all(axis=1)
-    return logits.mean(axis=0), suspicions * can_judge, likelier
+    return logits.mean(axis=0), suspicions, np.where(can_judge, likelier, -1)
 
 
 def _usual_answers(graph: Graph, relations: Ints) -> np.ndarray:
