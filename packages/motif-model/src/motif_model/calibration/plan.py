@@ -10,7 +10,7 @@ from motif_theory import Graph, PreparedGraph
 _CHEAP_SECONDS, _MOST_SECONDS = 3.0, 12.0
 _FOLD_SHARE, _USUAL_FOLDS, _MOST_FOLDS = 0.06, 6, 16
 # The most and the least of each sample
-_HIDDEN, _QUERIES, _LINKS = (2000, 150), (8000, 200), (16_000, 200)
+_HIDDEN, _QUERIES, _LINKS = (2000, 80), (8000, 96), (16_000, 96)
 
 
 class Plan(NamedTuple):
