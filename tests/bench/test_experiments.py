@@ -111,6 +111,20 @@ def test_ablation_has_the_verdicts_of_compare(bench):
     assert rows[2]["interval"][0] <= rows[2]["lead"] <= rows[2]["interval"][1]
 
 
+def test_ablation_takes_prefixes_and_sets_advice_beside_the_gain(bench):
+    sets = "--motifs", "weighted:path3", "--motifs", "path3", "--motifs", "path2"
+    options = "--train-on", "one", "--recipe", "short", "--max-steps", 1, "--generated", 1
+    rows = bench("ablation", "one", *sets, *options)
+    assert [row.get("verdict") for row in rows] == [None, "weaker", "weaker"]
+    assert [own["dataset"] for own in rows[0]["results"]] == ["one"]
+    models = map(load_model, Path("motif-results/models").iterdir())
+    assert sorted(model.config.relation_encoder for model in models) == ["hcnet"] * 2 + ["weighted"]
+    *_, step = bench("report")["ablation"]["advice"]
+    assert (step["step"], step["group"]) == ("path3 over path2", "generated")
+    assert step["told_apart"] >= 0.25
+    assert step["lead"] == step["first"]["mrr"] - step["second"]["mrr"]
+
+
 def test_the_default_recipe_makes_a_model_like_the_shipped_one(bench, monkeypatch):
     monkeypatch.setitem(
         recipes.RECIPES["default"], "generated", dict.fromkeys(recipes.GENERATORS, 2)
@@ -141,8 +155,6 @@ def test_averages_and_intervals_cover_the_sets_that_ran():
     assert (lead["sets"], lead["lead"], lead["interval"]) == (1, pytest.approx(0.1), None)
     renewed = replace(runs[0], protocol={"weights": "other"})
     assert len({row["model"] for row in summary.results([*runs, renewed])}) == 2
-    low, high = summary.paired_interval(list(np.resize([0.0, 0.2], 100)))
-    assert (low, high) == pytest.approx((0.1 - 1.96 * 0.01, 0.1 + 1.96 * 0.01), abs=2e-3)
 
 
 def test_the_results_page_is_made_from_the_stored_runs(run):

@@ -82,11 +82,39 @@ def test_advise(ask, monkeypatch):
     assert (advice["classes"], advice["best"]) == (1, "para")
     assert [(c["gain"], c["hyperedges"]) for c in advice["candidates"]] == [(0, 0), (1, 6)]
     assert "Add para" in text
-    assert "Nothing would be gained" in ask("advise", "graph.tsv", "3-star", "--base", "rmpi")[0]
+    assert "None of these tells" in ask("advise", "graph.tsv", "3-star", "--base", "rmpi")[0]
     monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 2**20)
     refused, tried = theory.advise(random_graph(3, 20, 200), ["6-star", "para"]).candidates
     assert "6-star is too large" in refused.refusal
     assert tried.hyperedges
+
+
+def families(count):
+    """Three generations each, so that a path of two facts implies a third."""
+    for i in range(count):
+        yield from [(f"a{i}", "parent", f"b{i}"), (f"b{i}", "parent", f"c{i}")]
+        yield f"a{i}", "grandparent", f"c{i}"
+
+
+def test_advise_measures_what_rules_recover(ask):
+    Path("families.tsv").write_text("".join("\t".join(fact) + "\n" for fact in families(200)))
+    text, advice = ask("advise", "families.tsv", "para", "triangle", "path3")
+    para, triangle, path3 = (c["recovered"] for c in advice["candidates"])
+    assert (para, triangle, path3) == (0, 1, None)
+    assert "The rules of triangle recover 100%" in text
+    graph = Graph.from_triples(families(200))
+    for own, options in (
+        (graph, {"inverses": False}),
+        (graph, {"base": "triangle"}),
+        (Graph.from_triples(families(5)), {}),
+    ):
+        assert theory.advise(own, ["triangle"], **options).candidates[0].recovered is None
+
+
+def test_mirror_images_are_not_recovered_from_each_other():
+    facts = random_graph(2000, 1, 2000).triples()
+    graph = Graph.from_triples([*facts, *((t, "inverse", h) for h, _, t in facts)])
+    assert theory.advise(graph, ["para"]).candidates[0].recovered < 0.02
 
 
 def test_advise_sees_a_gain_that_only_a_query_shows():

@@ -22,9 +22,10 @@ from motif_bench.cli.options import (
 from motif_bench.cli.sweeps import finish, open_bench, sweep
 from motif_bench.datasets.catalogue import PRETRAINING, data_sets
 from motif_bench.datasets.splits import Splits
-from motif_bench.experiments.recipes import RECIPES
+from motif_bench.experiments.recipes import RECIPES, model_choices
+from motif_bench.synthetic.advised_graphs import advised_sets
 from motif_model.cli.options import Device
-from motif_theory import InputError, motif_set
+from motif_theory import InputError
 from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, given, reads_facts
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.output.tables import Number, Table
@@ -80,6 +81,12 @@ def ablation(
             "--motifs", metavar="S", help="Repeatable. [default: path3, path2, h2t, none]"
         ),
     ] = None,
+    generated: Annotated[
+        int,
+        typer.Option(
+            min=0, max=1000, metavar="N", help="Add N generated graphs on which advise sees a gain."
+        ),
+    ] = 0,
     recipe: Recipe = "paper",
     mixture: Mixture = None,
     seeds: Seeds = None,
@@ -99,6 +106,7 @@ def ablation(
     chosen = data_sets(names or ["inductive", "transductive"], reading)
     recipes = [_choices(recipe, motifs) for motifs in sets or ["path3", "path2", "h2t", "none"]]
     graphs, bench = _splits(mixture, reading), open_bench(results, device, max_steps)
+    chosen += advised_sets(generated, results / "generated")
     cases = list(product([graphs], seeds or [0], recipes))
     finish(*sweep(bench.ablation, chosen, cases, shard), form, chart, as_json)
 
@@ -152,7 +160,7 @@ def _choices(recipe: str, motifs: str | None) -> dict[str, Any]:
         raise InputError(f"The recipe must be one of {', '.join(RECIPES)}, not {recipe!r}.")
     if motifs is None:
         return RECIPES[recipe]
-    motif_set(motifs)
+    model_choices(motifs)  # a mistake is told once, and not for each data set
     return RECIPES[recipe] | {"motifs": motifs}
 
 

@@ -26,6 +26,7 @@ from motif_bench.cli.options import (
 from motif_bench.datasets.catalogue import DataSet, data_sets
 from motif_bench.datasets.splits import Splits
 from motif_bench.experiments.store import Run, Store
+from motif_bench.reporting import claims
 from motif_bench.reporting import report as reports
 from motif_model.cli.options import Device
 from motif_theory import InputError
@@ -126,7 +127,10 @@ def report(
     overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print the tables of all stored runs. The chart is that of the first experiment."""
+    """Print the tables of all stored runs, after what they say of the paper's claims.
+
+    The chart is that of the first experiment.
+    """
     check_new_picture(chart, overwrite)
     wanted = experiments or list(reports.EXPERIMENTS)
     if unknown := set(wanted) - set(reports.EXPERIMENTS):
@@ -139,9 +143,11 @@ def report(
     if form == Format.markdown and not as_json:
         print("# Results\n\n`motif-bench report --format markdown` made this from stored runs.\n")
     tables = [table for runs in found.values() for table in reports.tables(runs)]
-    print_tables(
-        tables, {name: reports.as_json(runs) for name, runs in found.items()}, form, as_json
-    )
+    value: dict[str, Any] = {name: reports.as_json(runs) for name, runs in found.items()}
+    judged = [] if experiments else claims.judge(found)
+    if any("lead" in row for row in judged):
+        tables, value["claims"] = [claims.table(judged), *tables], judged
+    print_tables(tables, value, form, as_json)
 
 
 def pack(results: Results = RESULTS) -> None:

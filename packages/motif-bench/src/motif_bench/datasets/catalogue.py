@@ -21,6 +21,7 @@ GROUPS = {
     "transductive": "Transductive",
     "pretraining": "Pretraining",
     "own": "Own",
+    "generated": "Generated",
 }
 PRETRAINING = ("FB15k237", "WN18RR", "CoDEx-M")
 _HERE = Path(__file__).parent
@@ -95,7 +96,7 @@ def data_sets(names: Iterable[str] = (), reading: ReadKeywords | None = None) ->
     """
     listed = [_listed(name) for name in _table()["sets"]]
     choices = {
-        **{group: [d for d in listed if d.group == group] for group in GROUPS if group != "own"},
+        **{one.group: [d for d in listed if d.group == one.group] for one in listed},
         "inductive": [d for d in listed if d.group.startswith("inductive")],
         "on-disk": [d for d in listed if d.on_disk],
         "all": listed,

@@ -8,17 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
 
 from motif_bench.datasets.catalogue import PRETRAINING, data_sets
 from motif_bench.datasets.splits import Splits
-from motif_bench.experiments.recipes import FITTING, GENERATORS, PLAIN
+from motif_bench.experiments.recipes import FITTING, GENERATORS, PLAIN, model_choices
+from motif_bench.experiments.similarity import similarities
 from motif_bench.experiments.store import Run, Store, digest
 from motif_model import ModelConfig, MotifModel, TrainingResult, evaluate, load_model, train
 from motif_model.models.config import ARCHITECTURES
-from motif_theory import Graph
+from motif_theory import Graph, advise, as_architecture
 from motif_theory.graphs.graph import Triple
 from motif_theory.output import progress as display
 
@@ -80,6 +82,7 @@ class Bench:
         if found := self.store.find(run):
             return found
         model = self.pretrain(mixture, seed, recipe).model
+        run = replace(run, metrics=_advice(splits.test.graph(), name))
         return self._tested(run, splits, model, model)
 
     def pretrain(
@@ -89,16 +92,14 @@ class Bench:
         name, _, identity = self._pretraining(mixture, recipe)
         out = out or self.store.model_folder(Run("pretrain", "", "", name, "", seed, identity))
         if out not in self._pretrained:
-            choices: dict[str, Any] = recipe | {
-                "steps": identity["pretraining"]["steps"],
-                "seed": seed,
-            }
+            choices = recipe | model_choices(recipe.get("motifs"))
+            choices |= {"steps": identity["pretraining"]["steps"], "seed": seed}
             counts, shares = choices.pop("generated", {}), choices.pop("share_of", {})
             more = {name: GENERATORS[name](count, seed) for name, count in counts.items()}
             if shares.keys() >= {*(names := [*identity["pretraining"]["mixture"], *more])}:
                 choices["shares"] = [shares[graph] for graph in names]
-            if whole := choices.pop("whole_share", 0):
-                choices["whole_shares"] = [whole * (graph not in more) for graph in names]
+            if whole := choices.pop("whole_share_of", None):
+                choices["whole_shares"] = [whole.get(graph, 0) for graph in names]
             self._pretrained[out] = self._train(mixture, more, out, name, **choices).model
         return NamedModel(name, self._pretrained[out], identity)
 
@@ -106,16 +107,21 @@ class Bench:
         self, mixture: Sequence[Splits], recipe: dict[str, Any]
     ) -> tuple[str, ModelConfig, dict[str, Any]]:
         """The name, the configuration and the identity of a model that is yet to be trained."""
-        chosen = {key: value for key, value in recipe.items() if key == "motifs"}
-        architecture = recipe.get("architecture", "motif")
-        config = ModelConfig.named(architecture, **chosen)
+        architecture, motifs = recipe.get("architecture", "motif"), recipe.get("motifs")
+        config = ModelConfig.named(architecture, **model_choices(motifs))
         settings = {
             **{key: value for key, value in recipe.items() if key != "motifs"},
             "steps": min(recipe["steps"], self.max_steps or math.inf),
             "mixture": {splits.data_set.name: splits.sha256[:16] for splits in mixture},
         }
-        name = (ARCHITECTURES[architecture] | chosen).get("motifs", "path3")
-        return name, config, {"motifs": list(map(str, config.motif_set)), "pretraining": settings}
+        name = motifs or ARCHITECTURES[architecture].get("motifs", "path3")
+        identity: dict[str, Any] = {
+            "motifs": list(map(str, config.motif_set)),
+            "pretraining": settings,
+        }
+        if motifs and (prefix := as_architecture(motifs).prefix):
+            identity["prefix"] = prefix
+        return name, config, identity
 
     def _from_scratch(
         self, splits: Splits, architecture: str, motifs: str | None, seed: int
@@ -141,7 +147,13 @@ class Bench:
 
     def _fit_and_test(self, run: Run, splits: Splits, **choices: Any) -> Run:
         result = self._fit(run, splits, **choices)
-        run = replace(run, metrics={"best_step": result.best_step, "validation_mrr": result.mrr})
+        panels = similarities({run.model: result.model}, splits.test.graph(), [])
+        metrics = {
+            "best_step": result.best_step,
+            "validation_mrr": result.mrr,
+            "mean_cosine": fmean(panel.mean for panel in panels),
+        }
+        run = replace(run, metrics=metrics)
         return self._tested(run, splits, result.model, choices.get("init"))
 
     def _train(
@@ -214,6 +226,14 @@ def _training_facts(name: str) -> set[Triple] | None:
         if data_set.on_disk and (name == data_set.name or paths[-1].endswith(f"/{name}")):
             return set(Splits(data_set).training.facts)
     return None
+
+
+def _advice(graph: Graph, motifs: str) -> dict[str, Any]:
+    """What ``advise`` says of a motif set, to set beside what it is measured to gain."""
+    advice = advise(graph, [motifs], base="none")
+    (own,) = advice.candidates
+    classes = None if own.gain is None else advice.classes + own.gain
+    return {"relations": advice.relations, "classes": classes, "recovered": own.recovered or 0}
 
 
 def _digest_of(config: ModelConfig) -> str:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from motif_bench.datasets.catalogue import PRETRAINING
 from motif_bench.synthetic.domain_graphs import domain_graphs
 from motif_bench.synthetic.rule_graphs import rule_graphs
+from motif_theory import as_architecture
 
 GENERATORS = {"generated rule graphs": rule_graphs, "generated domain graphs": domain_graphs}
 
@@ -22,7 +24,8 @@ PLAIN: dict[str, Any] = {
 FITTING = {"batch_size": 16, "negatives": 256, "learning_rate": 5e-4}
 
 # For pretraining. `generated` adds so many worlds of each generator, and `share_of` gives the
-# graphs' shares of the steps by name. A real graph is taken whole in `whole_share` of its steps.
+# graphs' shares of the steps by name. `whole_share_of` has the share of a graph's steps that take
+# all of it.
 _ON_SUBGRAPHS = {"loss": "softmax", "decay": True, "batch_size": 16, "validate_every": 10**9}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {"steps": 40_000, "batch_size": 32, "negatives": 512, "learning_rate": 5e-4},
@@ -33,6 +36,14 @@ RECIPES: dict[str, dict[str, Any]] = {
         "subgraph_entities": 1000,
         "validation_facts": 20,
     },
+    "short": {
+        **_ON_SUBGRAPHS,
+        "steps": 2000,
+        "optimizer": "muon",
+        "learning_rate": 3e-3,
+        "subgraph_entities": 1000,
+        "validation_facts": 1,  # the last step is kept anyway
+    },
     "default": {
         **_ON_SUBGRAPHS,
         "architecture": "weighted",
@@ -42,7 +53,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "network_loss": 0.3,
         "pair_share": 0.15,
         "subgraph_entities": 8000,
-        "whole_share": 0.19,
+        "whole_share_of": dict.fromkeys(PRETRAINING, 0.19),
         "steps_per_lift": None,
         "validation_facts": 100,
         "generated": {"generated rule graphs": 300, "generated domain graphs": 400},
@@ -61,7 +72,20 @@ RECIPES["default-finish"] = RECIPES["default"] | {
     "learning_rate": 1e-3,
     "network_loss": 0.0,
     "pair_share": 0.05,
-    "whole_share": 0.1,
+    "whole_share_of": dict.fromkeys(PRETRAINING, 0.1),
     "share_of": RECIPES["default"]["share_of"]
     | {"generated rule graphs": 2.5, "generated domain graphs": 1},
 }
+
+
+def model_choices(motifs: str | None) -> dict[str, Any]:
+    """For a model with this motif set, and with the encoder and the lift that its prefixes name."""
+    if motifs is None:
+        return {}
+    named = as_architecture(motifs)
+    choices = {
+        "relation_encoder": "weighted" if named.weighted else named.directed and "ultra",
+        "distinct": named.distinct,
+        "flow": named.flow == "tail-to-head" and named.flow,
+    }
+    return {"motifs": named.motifs} | {name: value for name, value in choices.items() if value}

@@ -7,7 +7,8 @@ from typing import Any
 
 from motif_bench.datasets.catalogue import data_sets
 from motif_bench.experiments.store import Run
-from motif_bench.reporting import summary
+from motif_bench.reporting import advice, summary
+from motif_bench.reporting.cells import figure, with_interval
 from motif_bench.reporting.summary import METRICS, Row, grouped
 from motif_theory.output.drawing import save_figure
 from motif_theory.output.tables import Number, Table
@@ -23,19 +24,13 @@ EXPERIMENTS = {
 _METRIC_NAMES = "MRR", "H@10"
 
 
-def figure(value: float | None, deviation: float | None = None, sign: str = "") -> str:
-    if value is None:
-        return ""
-    return Number(f"{value:{sign}.3f}" + ("" if deviation is None else f" ± {deviation:.3f}"))
-
-
 def tables(runs: list[Run]) -> list[Table]:
     """For the runs of one experiment."""
     experiment, rows = runs[0].experiment, summary.results(runs)
     title, of_averages, of_sets = EXPERIMENTS[experiment]
     by_set = _by_data_set(rows, f"{title}, by data set" + f" ({of_sets})" * bool(of_sets), runs)
     if experiment == "ablation":
-        return [_ablation(runs, f"{title} ({of_averages})"), by_set]
+        return [_ablation(runs, f"{title} ({of_averages})"), by_set, *advice.tables(runs)]
     keys = "mrr", "paper_mrr", "hits@10", "paper_hits@10"
     means = Table(
         ["model", "over", "sets", "MRR", "paper", "H@10", "paper"],
@@ -53,7 +48,7 @@ def tables(runs: list[Run]) -> list[Table]:
             for row in summary.differences(rows, experiment)
         ],
         f"{title}, differences",
-        ["The interval is a paired bootstrap over data sets. One that spans 0 may be noise."],
+        ["The interval is a bootstrap over data sets and seeds. One that spans 0 may be noise."],
     )
     return [table for table in (by_set, means, leads) if table.rows]
 
@@ -61,7 +56,7 @@ def tables(runs: list[Run]) -> list[Table]:
 def as_json(runs: list[Run]) -> dict[str, Any]:
     experiment, rows = runs[0].experiment, summary.results(runs)
     if experiment == "ablation":
-        return {"results": summary.ablation(runs)}
+        return {"results": summary.ablation(runs), "advice": advice.steps(runs)}
     means, leads = summary.averages(rows, experiment), summary.differences(rows, experiment)
     return {"results": rows, "averages": means, "differences": leads}
 
@@ -90,8 +85,7 @@ def draw_chart(runs: list[Run], path: Path) -> None:
 
 
 def _lead(row: Row) -> list[str]:
-    ends = [figure(end, sign="+") for end in row.get("interval") or ()]
-    return [figure(row.get("lead"), sign="+"), Number(" to ".join(ends))]
+    return with_interval(row.get("lead"), row.get("interval"))
 
 
 def _by_data_set(rows: list[Row], title: str, runs: list[Run]) -> Table:

@@ -1,7 +1,8 @@
 """From runs to means: over seeds, over data sets, and of the differences between two models."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
+from dataclasses import replace
 from itertools import combinations, pairwise
 from statistics import fmean, stdev
 from typing import Any, TypeVar
@@ -10,16 +11,17 @@ import numpy as np
 
 from motif_bench.datasets.catalogue import GROUPS, data_sets, published
 from motif_bench.experiments.store import Run, digest
-from motif_theory import LimitError, compare
+from motif_bench.reporting.intervals import lead_interval
+from motif_theory import Architecture, LimitError, as_architecture, compare
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
 
 METRICS = "mrr", "hits@10"
-_RESAMPLES = 10_000
 _OF_THE_MODEL = "weights", "model", "motifs", "pretraining"  # keys of a protocol
+_BY_SEED = "mrr", "mean_cosine", "relations", "classes", "recovered"
 # Table 2: MRR and Hits@10 over 51 data sets
-_PAPER_ABLATION = {
+PAPER_ABLATION = {
     "path3": (0.378, 0.537),
     "path2": (0.370, 0.527),
     "h2t": (0.361, 0.518),
@@ -44,6 +46,11 @@ def results(runs: list[Run]) -> list[Row]:
             row[metric] = fmean(values)
             row[f"{metric}_deviation"] = stdev(values) if len(values) > 1 else None
             row[f"paper_{metric}"] = published(last.experiment, last.dataset, last.paper, metric)
+        row["by_seed"] = {
+            metric: [seeds[seed].metrics[metric] for seed in sorted(seeds)]
+            for metric in _BY_SEED
+            if all(run.metrics.get(metric) is not None for run in seeds.values())
+        }
         rows.append(
             row
             | {"paper_model": last.paper, "seeds": sorted(seeds), "overlap": last.overlap}
@@ -77,7 +84,7 @@ def differences(rows: list[Row], experiment: str) -> list[Row]:
     """For each two models, the mean lead of one on the sets that both ran, with its interval."""
     by_model = grouped(rows, lambda row: row["model"])
     return [
-        {"model": one, "other": other, "over": scope, **_lead(members, by_model[other])}
+        {"model": one, "other": other, "over": scope, **lead(members, by_model[other])}
         for one, other in combinations(by_model, 2)
         for shared in [{row["dataset"] for row in by_model[other]}]
         for scope, members in _scopes(
@@ -89,34 +96,45 @@ def differences(rows: list[Row], experiment: str) -> list[Row]:
 
 
 def ablation(runs: list[Run]) -> list[Row]:
-    """Each motif set's mean over the sets that all ran, and how the one before it compares."""
-    by_model = grouped(results(runs), lambda row: row["model"])
+    """Each motif set's mean over the sets that all ran, and how the one before it compares.
+
+    Generated graphs are left out, unless there are no others.
+    """
+    real = [run for run in runs if run.group != "generated"] or runs
+    by_model = grouped(results(real), lambda row: row["model"])
     names = grouped(runs, lambda run: run.model)
     shared = set.intersection(*({row["dataset"] for row in rows} for rows in by_model.values()))
     found: list[Row] = []
-    for label, rows in by_model.items() if shared else ():
-        name = label if label in names else label.rpartition(" ")[0]
-        own = [row for row in rows if row["dataset"] in shared]
-        paper = _PAPER_ABLATION.get(name, (None, None))
+    for label in in_order_of_runs(by_model, runs) if shared else ():
+        name = _name(label, names)
+        own = [row for row in by_model[label] if row["dataset"] in shared]
+        protocol = names[name][-1].protocol
+        paper = PAPER_ABLATION.get(name, (None, None))
         found.append(
-            {"motifs": label, "facts": names[name][-1].protocol["motifs"], "results": own}
+            {"motifs": label, "facts": protocol["motifs"], "results": own}
+            | {"prefix": protocol.get("prefix", "")}
             | {metric: fmean(row[metric] for row in own) for metric in METRICS}
             | {f"paper_{metric}_on_51_sets": x for metric, x in zip(METRICS, paper, strict=True)}
         )
     for above, row in pairwise(found):
-        row |= _lead(row["results"], above["results"])
-        row["verdict"] = _verdict(row["facts"], above["facts"], inverses=True)
-        row["verdict_without_inverses"] = _verdict(row["facts"], above["facts"], inverses=False)
+        row |= lead(row["results"], above["results"])
+        row["verdict"] = _verdict(row, above, inverses=True)
+        row["verdict_without_inverses"] = _verdict(row, above, inverses=False)
     return found
 
 
-def paired_interval(leads: list[float]) -> tuple[float, float] | None:
-    """The middle 95% of the mean lead, over data sets that are drawn with replacement."""
-    if len(leads) < 2:
-        return None
-    means = np.random.default_rng(0).choice(leads, (_RESAMPLES, len(leads))).mean(axis=1)
-    low, high = np.quantile(means, [0.025, 0.975]).tolist()
-    return low, high
+def lead(rows: list[Row], others: list[Row], metric: str = "mrr") -> Row:
+    """The mean lead of one model's rows over another's on the same data sets, and its interval."""
+    theirs = {row["dataset"]: row for row in others}
+    one, other = (_by_seeds(own, metric) for own in (rows, [theirs[r["dataset"]] for r in rows]))
+    mean = float(np.mean(one) - np.mean(other))
+    return {"sets": len(rows), "lead": mean, "interval": lead_interval(one, other)}
+
+
+def in_order_of_runs(labels: Iterable[str], runs: list[Run]) -> list[str]:
+    """The labels of models, in the order in which those first ran."""
+    names = list(grouped(runs, lambda run: run.model))
+    return sorted(labels, key=lambda label: names.index(_name(label, names)))
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
@@ -142,15 +160,25 @@ def _scopes(rows: list[Row], experiment: str) -> dict[str, list[Row]]:
     return scopes
 
 
-def _lead(rows: list[Row], others: list[Row]) -> Row:
-    theirs = {row["dataset"]: row["mrr"] for row in others}
-    leads = [row["mrr"] - theirs[row["dataset"]] for row in rows]
-    return {"sets": len(leads), "lead": fmean(leads), "interval": paired_interval(leads)}
+def _by_seeds(rows: list[Row], metric: str) -> list[list[float]]:
+    """A table of data sets by seeds, or of their means if they had different seeds."""
+    is_even = all(row["seeds"] == rows[0]["seeds"] for row in rows)
+    values = [row["by_seed"][metric] for row in rows]
+    return values if is_even else [[fmean(own)] for own in values]
 
 
-def _verdict(first: list[str], second: list[str], inverses: bool) -> str:
+def _name(label: str, names: Container[str]) -> str:
+    """A model's label without what tells it from others of its name."""
+    return label if label in names else label.rpartition(" ")[0]
+
+
+def _architecture(row: Row) -> Architecture:
+    return replace(as_architecture(row["prefix"] + "none"), motifs=row["facts"])
+
+
+def _verdict(first: Row, second: Row, inverses: bool) -> str:
     try:
-        relation = compare(first, second, inverses).relation
+        relation = compare(_architecture(first), _architecture(second), inverses).relation
     except LimitError:
         return "unknown"
     return {"first-stronger": "stronger", "second-stronger": "weaker"}.get(relation, relation)

@@ -19,7 +19,7 @@ from motif_model.nn.layers import dropout_seed, ids_for, to_device
 from motif_model.nn.stock import is_stock
 from motif_model.ops.threads import in_parallel
 from motif_model.training.batches import Batch
-from motif_model.training.negatives import sample_negatives, sampling_pays
+from motif_model.training.negatives import is_sparse, sample_negatives, sampling_pays
 from motif_model.training.settings import TrainingSettings
 from motif_theory import InputError
 from motif_theory.rows import Ints
@@ -89,6 +89,9 @@ class Gradients:
         if self.settings.loss == "softmax" and sampling_pays(self.model, batch.graph):
             each //= 8  # few rows are needed
         on_cpu = self.model.device.type == "cpu"
+        has_few_rows = on_cpu and self.is_stock and is_sparse(batch.graph)
+        if self.settings.loss == "adversarial" and has_few_rows and not self.model.config.degrees:
+            each //= 4
         threads = torch.get_num_threads() if on_cpu and self.is_stock and not self.replica else 1
         parts = math.ceil(len(rows) * each / self.part_elements / threads) * threads
         shares = np.array_split(rows, min(max(parts, self.settings.accumulation), len(rows)))

@@ -20,10 +20,13 @@ _LEAST_ENTITIES, _MOST_FACTS_EACH = 2000, 6
 _FLATTENING = 0.8  # the sample must also serve the logits before the rules
 
 
-def sampling_pays(model: MotifModel, graph: Graph) -> bool:
+def is_sparse(graph: Graph) -> bool:
     count = len(graph.entities)
-    is_sparse = count >= _LEAST_ENTITIES and len(graph) <= _MOST_FACTS_EACH * count
-    return is_sparse and FusedScorer.fits(model)
+    return count >= _LEAST_ENTITIES and len(graph) <= _MOST_FACTS_EACH * count
+
+
+def sampling_pays(model: MotifModel, graph: Graph) -> bool:
+    return is_sparse(graph) and FusedScorer.fits(model)
 
 
 @torch.no_grad()

@@ -14,6 +14,8 @@ from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.output.tables import Number
 from motif_theory.text import normalised, printable
 
+_WORTH_TELLING = 0.02  # of the hidden facts
+
 
 @reads_facts
 def advise(
@@ -28,7 +30,7 @@ def advise(
     *,
     reading: ReadKeywords,
 ) -> None:
-    """Say how many more relations each motif tells apart on a graph, and what it costs."""
+    """Say what each motif tells apart on a graph, what its rules recover, and what it costs."""
     graph = theory.read_graph(graph_file, **reading)
     advice = theory.advise(graph, candidates or CANDIDATES, base=base, inverses=inverses)
     if as_json:
@@ -41,16 +43,24 @@ def advise(
             c.motifs,
             *(Number(f"{n:,}") for n in (c.gain, c.most_for_a_query, c.hyperedges)),
             Number(f"{c.bytes / 1e6:,.2f}"),
+            Number("" if c.recovered is None else f"{c.recovered:+.1%}"),
         ]
         for c in advice.candidates
         if c.bytes is not None
     ]
-    print_table(["added", "more told apart", "most for a query", "hyperedges", "MB"], rows)
+    header = ["added", "more told apart", "most for a query", "hyperedges", "MB", "recovered"]
+    print_table(header, rows)
     lines = [f"{c.motifs} was not tried. {c.refusal}" for c in advice.candidates if c.refusal]
     if advice.best:
         lines.append(f"Add {advice.best.motifs}: it gains most, and of equals costs least.")
     elif rows:
-        lines.append("Nothing would be gained: none of these tells more relations apart here.")
+        lines.append("None of these tells more relations apart here.")
+    if useful := [c for c in advice.candidates if (c.recovered or 0) >= _WORTH_TELLING]:
+        most = max(useful, key=lambda c: c.recovered or 0)
+        lines.append(
+            f"The rules of {most.motifs} recover {most.recovered:.0%} more of the facts that were "
+            "hidden. The pretrained model and the architecture weighted count them."
+        )
     return show(None, lines, as_json)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from motif_theory.colouring import colour_relations, count_classes
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Lift, lift
+from motif_theory.motifs.sets import MotifSet
+from motif_theory.rules.recovery import HiddenFacts, kinds_that_read
 
 CANDIDATES = ("para", "loop", "triangle", "3-star", "path3")
 
@@ -22,7 +25,9 @@ class Candidate:
     """What adding some motifs does. ``refusal`` says why the rest could not be found out.
 
     ``gain`` is how many more classes the relations fall into before any is marked as the query, and
-    ``most_for_a_query`` is the largest such gain for any query relation.
+    ``most_for_a_query`` is the largest such gain for any query relation. ``recovered`` is the
+    further share of hidden facts that the rules of these motifs put among the ten best answers. It
+    is None if they bring no rule, or the graph is too small to tell.
     """
 
     motifs: str
@@ -31,6 +36,7 @@ class Candidate:
     hyperedges: int | None = None
     bytes: int | None = None
     refusal: str | None = None
+    recovered: float | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,10 @@ def advise(
     Candidate(motifs='para', gain=1, most_for_a_query=0, hyperedges=6, bytes=64, refusal=None)
     """
     given = as_architecture(base)
-    graph = graph.with_inverses() if given.inverses or (inverses and not given.rounds) else graph
+    inverses = given.inverses or (inverses and not given.rounds)
+    has_rules = inverses and not graph.has_inverses
+    hidden = cache(partial(HiddenFacts, graph))
+    graph = graph.with_inverses() if inverses else graph
     sets = {
         name_of(c): as_architecture(c)
         for c in ([candidates] if isinstance(candidates, str) else candidates)
@@ -89,6 +98,12 @@ def advise(
     queries = np.flatnonzero(tied)
     before = count_classes(known, queries, given.directed)
 
+    def recovered(new: MotifSet) -> float | None:
+        kinds = kinds_that_read(given.motifs), kinds_that_read(given.motifs + new)
+        if not has_rules or kinds[0] == kinds[1] or not hidden().is_enough:
+            return None
+        return hidden().recovered(kinds[1]) - hidden().recovered(kinds[0])
+
     def tried(name: str) -> Candidate:
         try:
             own = given if sets[name].is_plain else sets[name]
@@ -97,12 +112,12 @@ def advise(
             added = lift(graph, replace(own.only(*new), inverses=False))
             both = Lift(known.relations, known.hyperedges + added.hyperedges)
             after = count_classes(both, queries, given.directed) if tied.any() else before
+            share = recovered(new)
         except LimitError as error:
             return Candidate(name, refusal=str(error))
         gains = after - before
         size = sum(edges.nbytes for edges in added.hyperedges)
-        return Candidate(
-            name, int(gains[0]), int(gains[int(tied.all()) :].max(initial=0)), len(added), size
-        )
+        most = int(gains[int(tied.all()) :].max(initial=0))
+        return Candidate(name, int(gains[0]), most, len(added), size, recovered=share)
 
     return Advice(name_of(base), len(graph.relations), int(before[0]), tuple(map(tried, sets)))
