@@ -81,7 +81,7 @@ def test_advise(ask, monkeypatch):
     text, advice = ask("advise", "graph.tsv", "loop", "para", "--no-inverses")
     assert (advice["classes"], advice["best"]) == (1, "para")
     assert [(c["gain"], c["hyperedges"]) for c in advice["candidates"]] == [(0, 0), (1, 6)]
-    assert "Add para" in text
+    assert "para tells most apart" in text
     assert "None of these tells" in ask("advise", "graph.tsv", "3-star", "--base", "rmpi")[0]
     monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 2**20)
     refused, tried = theory.advise(random_graph(3, 20, 200), ["6-star", "para"]).candidates

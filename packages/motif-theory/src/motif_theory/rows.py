@@ -95,3 +95,12 @@ def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     counts = stops - starts
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + (stops - counts.cumsum())[owners]
+
+
+def by_first_appearance(codes: NDArray[np.integer], count: int) -> tuple[Ints, Ints]:
+    """The distinct codes, all below ``count``, in that order, and each code's place among them."""
+    firsts = np.full(count, len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    distinct = codes[np.sort(firsts[firsts < len(codes)])].astype(np.int64)
+    firsts[distinct] = np.arange(len(distinct))
+    return distinct, firsts[codes]

@@ -18,8 +18,18 @@ from motif_bench.datasets.splits import Splits
 from motif_bench.experiments.recipes import FITTING, GENERATORS, PLAIN, model_choices
 from motif_bench.experiments.similarity import similarities
 from motif_bench.experiments.store import Run, Store, digest
-from motif_model import ModelConfig, MotifModel, TrainingResult, evaluate, load_model, train
+from motif_model import (
+    ModelConfig,
+    MotifModel,
+    TrainingResult,
+    evaluate,
+    load_model,
+    save_model,
+    train,
+)
 from motif_model.models.config import ARCHITECTURES
+from motif_model.training.folder import STATE_FILE
+from motif_model.training.state import TrainingState
 from motif_theory import Graph, advise, as_architecture
 from motif_theory.graphs.graph import Triple
 from motif_theory.output import progress as display
@@ -100,7 +110,13 @@ class Bench:
                 choices["shares"] = [shares[graph] for graph in names]
             if whole := choices.pop("whole_share_of", None):
                 choices["whole_shares"] = [whole.get(graph, 0) for graph in names]
-            self._pretrained[out] = self._train(mixture, more, out, name, **choices).model
+            for_tuning = choices.pop("for_tuning", None)
+            model = self._train(mixture, more, out, name, **choices).model
+            if for_tuning:  # a few validation facts cannot judge between the start and the end
+                model.load_state_dict(TrainingState.load(out / STATE_FILE).weights)
+                model.recipe = (model.recipe or {}) | for_tuning
+                save_model(model, out, overwrite=True)
+            self._pretrained[out] = model
         return NamedModel(name, self._pretrained[out], identity)
 
     def _pretraining(

@@ -23,9 +23,15 @@ PLAIN: dict[str, Any] = {
 # Table 16, for fine-tuning and end-to-end training
 FITTING = {"batch_size": 16, "negatives": 256, "learning_rate": 5e-4}
 
+
+def _shares(*values: float) -> dict[str, float]:
+    """For FB15k237, WN18RR, CoDEx-M, and then any generators."""
+    return dict(zip([*PRETRAINING, *GENERATORS], values, strict=False))
+
+
 # For pretraining. `generated` adds so many worlds of each generator, and `share_of` gives the
 # graphs' shares of the steps by name. `whole_share_of` has the share of a graph's steps that take
-# all of it.
+# all of it. `for_tuning` is what the model records for fine-tuning in place of its own choices.
 _ON_SUBGRAPHS = {"loss": "softmax", "decay": True, "batch_size": 16, "validate_every": 10**9}
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {"steps": 40_000, "batch_size": 32, "negatives": 512, "learning_rate": 5e-4},
@@ -53,28 +59,32 @@ RECIPES: dict[str, dict[str, Any]] = {
         "network_loss": 0.3,
         "pair_share": 0.15,
         "subgraph_entities": 8000,
-        "whole_share_of": dict.fromkeys(PRETRAINING, 0.19),
+        "whole_share_of": _shares(0.19, 0.19, 0.19),
         "steps_per_lift": None,
         "validation_facts": 100,
         "generated": {"generated rule graphs": 300, "generated domain graphs": 400},
-        "share_of": {
-            "FB15k237": 4,
-            "WN18RR": 2,
-            "CoDEx-M": 2.7,
-            "generated rule graphs": 1.6,
-            "generated domain graphs": 1.5,
-        },
+        "share_of": _shares(4, 2, 2.7, 1.6, 1.5),
     },
 }
-# The second stage of the pretrained model, which starts from the first
-RECIPES["default-finish"] = RECIPES["default"] | {
+
+# The later stages of the pretrained model. Each starts from the one before.
+RECIPES["default-2"] = RECIPES["default"] | {
     "steps": 4000,
     "learning_rate": 1e-3,
     "network_loss": 0.0,
     "pair_share": 0.05,
-    "whole_share_of": dict.fromkeys(PRETRAINING, 0.1),
-    "share_of": RECIPES["default"]["share_of"]
-    | {"generated rule graphs": 2.5, "generated domain graphs": 1},
+    "share_of": _shares(4, 2, 2.7, 2.5, 1),
+    "whole_share_of": _shares(0.1, 0.1, 0.1),
+}
+RECIPES["default-3"] = RECIPES["default"] | {
+    "steps": 44_000,
+    "steady_steps": 21_000,
+    "learning_rate": 1.5e-3,
+    "network_loss": 0.1,
+    "pair_share": 0.08,
+    "share_of": _shares(4, 3, 2.7, 2.2, 1.2),
+    "whole_share_of": _shares(0.12, 0.5, 0.15),
+    "for_tuning": {"learning_rate": 3e-3, "network_loss": 0.0, "pair_share": 0.15},
 }
 
 

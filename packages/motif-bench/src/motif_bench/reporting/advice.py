@@ -9,7 +9,7 @@ from motif_bench.reporting.intervals import rank_correlation
 from motif_bench.reporting.summary import Row, grouped
 from motif_theory.output.tables import Number, Table
 
-_MEASURES = {"told_apart": "more told apart", "recovered": "more recovered"}
+_MEASURES = {"told_apart": "told apart", "recovered": "recovered"}
 
 
 def steps(runs: list[Run]) -> list[Row]:
@@ -27,7 +27,8 @@ def steps(runs: list[Run]) -> list[Row]:
 
 def tables(runs: list[Run]) -> list[Table]:
     found = steps(runs)
-    return [_by_measure(found), _by_data_set(found)] if found else []
+    numbers = {step: i for i, step in enumerate(grouped(found, lambda row: row["step"]), 1)}
+    return [_by_measure(found, numbers), _by_data_set(found, numbers)] if found else []
 
 
 def _step(row: Row, other: Row) -> Row:
@@ -46,32 +47,31 @@ def _step(row: Row, other: Row) -> Row:
     }
 
 
-def _by_measure(found: list[Row]) -> Table:
+def _by_measure(found: list[Row], numbers: dict[str, int]) -> Table:
     lines = []
     for (step, is_generated), own in grouped(
         found, lambda row: (row["step"], row["group"] == "generated")
     ).items():
         lead = summary.lead([row["first"] for row in own], [row["second"] for row in own])
-        line = [step, "generated" if is_generated else "real", Number(len(own))]
-        line += with_interval(lead["lead"], lead["interval"])
+        line = [f"{numbers[step]}: {step}", "generated" if is_generated else "real"]
+        line += [Number(len(own)), *with_interval(lead["lead"], lead["interval"])]
         for key in _MEASURES:
-            values = [row[key] for row in own]
-            correlation = rank_correlation(values, [row["lead"] for row in own])
-            line += [Number(sum(value > 0 for value in values))]
+            correlation = rank_correlation([row[key] for row in own], [row["lead"] for row in own])
             line += with_interval(*correlation) if correlation else ["", ""]
         lines.append(line)
     header = ["step", "graphs", "sets", "lead in MRR", "95% interval"]
     for name in _MEASURES.values():
-        header += [f"sets with {name}", "its correlation with the lead", "95% interval"]
+        header += [f"correlation with {name}", "95% interval"]
     notes = [
-        "advise gives the share of the relations that a motif set tells apart, and the share of "
-        "hidden facts that its rules recover. Correlations are Spearman's, over the data sets."
+        "advise gives the further share of the relations that a step tells apart, and that of the "
+        "hidden facts that its rules recover. Correlations are Spearman's, over the data sets. "
+        "There is none for a share that is 0 on all."
     ]
     return Table(header, lines, "Does advise predict the gain?", notes)
 
 
-def _by_data_set(found: list[Row]) -> Table:
-    names = _MEASURES | {"lead": "lead in MRR"}
+def _by_data_set(found: list[Row], numbers: dict[str, int]) -> Table:
+    names = _MEASURES | {"lead": "lead"}
     columns = [
         (step, key)
         for step, own in grouped(found, lambda row: row["step"]).items()
@@ -83,6 +83,5 @@ def _by_data_set(found: list[Row]) -> Table:
         for name, own in grouped(found, lambda row: row["dataset"]).items()
         for by_step in [{row["step"]: row for row in own}]
     ]
-    header = ["data set", *(f"{step}: {names[key]}" for step, key in columns)]
-    notes = ["A measure that is 0 on every data set has no column."]
-    return Table(header, lines, "Advice and gain, by data set", notes)
+    header = ["data set", *(f"{numbers[step]}: {names[key]}" for step, key in columns)]
+    return Table(header, lines, "Advice and gain, by data set", ["The steps are those above."])

@@ -18,7 +18,7 @@ from motif_model.data.hiding import each_without_itself
 from motif_model.models.config import TrainingGraph
 from motif_model.models.model import MotifModel
 from motif_model.nn.stock import is_stock
-from motif_model.tasks.scoring import Progress, progress_of_part
+from motif_model.tasks.scoring import Progress, with_progress
 from motif_theory import Graph, PreparedGraph
 from motif_theory.rows import Ints
 
@@ -64,10 +64,9 @@ def link_probabilities(
     progress: Progress | None = None,
 ) -> tuple[Numbers, Numbers]:
     """Each link's probability, and its logit as a tail. A fact of the graph is hidden first."""
-    found, done = np.empty((2, len(links))), 0
-    for visible, places in each_without_itself(graph, links):
-        report = progress_of_part(progress, done, len(places), len(links))
-        as_tails, done = scores_of(model, visible, links[places], report), done + len(places)
+    found, rounds = np.empty((2, len(links))), each_without_itself(graph, links)
+    for visible, places, report in with_progress(rounds, links, progress):
+        as_tails = scores_of(model, visible, links[places], report)
         as_heads = scores_as_heads(model, visible, links[places], as_tails)
         chances = calibration.probabilities(visible, links[places], as_tails, as_heads)
         found[:, places] = chances, as_tails.logits

@@ -6,7 +6,7 @@ import numpy as np
 
 from motif_theory import Graph, InputError
 from motif_theory.graphs.graph import Triple
-from motif_theory.rows import Ints, rows_among
+from motif_theory.rows import Ints, by_first_appearance, rows_among
 
 
 def with_facts(graph: Graph, triples: Sequence[Triple]) -> Graph:
@@ -42,10 +42,8 @@ def without_facts(graph: Graph, triples: Sequence[Triple]) -> Graph:
 
 def _renumber(ids: Ints, removed: Ints, count: int) -> Ints:
     """Number the ids in place by first appearance, and return the old id of each new one."""
-    firsts = np.full(count, ids.size)
-    firsts[removed] = ids.size + 1
-    np.minimum.at(firsts, ids.ravel(), np.arange(ids.size))
-    kept = np.argsort(firsts, kind="stable")[: np.count_nonzero(firsts <= ids.size)]
-    firsts[kept] = np.arange(len(kept))
-    ids[:] = firsts[ids]
-    return kept
+    seen, numbers = by_first_appearance(ids.ravel(), count)
+    ids[:] = numbers.reshape(ids.shape)
+    is_isolated = np.ones(count, np.bool_)
+    is_isolated[seen] = is_isolated[removed] = False
+    return np.concatenate([seen, np.flatnonzero(is_isolated)])

@@ -22,8 +22,8 @@ from motif_model.tasks.scoring import (
     Queries,
     evaluating,
     link_scores,
-    progress_of_part,
     score_queries,
+    with_progress,
 )
 from motif_theory import Graph, InputError
 from motif_theory.rows import Ints, rows_among
@@ -172,11 +172,9 @@ def score(
     if calibration := find_calibration(network, graph, missing_share, wanted, len(ids)):
         chances, scores = link_probabilities(network, graph, ids, calibration, progress)
         return _predictions(graph, ids, scores, chances, min_probability)
-    scores, done = np.empty(len(ids)), 0
-    for visible, places in each_without_itself(graph, ids):
-        report = progress_of_part(progress, done, len(places), len(ids))
+    scores = np.empty(len(ids))
+    for visible, places, report in with_progress(each_without_itself(graph, ids), ids, progress):
         scores[places] = link_scores(network, visible, ids[places], report)
-        done += len(places)
     return _predictions(graph, ids, scores)
 
 

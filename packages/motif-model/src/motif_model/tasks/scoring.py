@@ -1,7 +1,7 @@
 """Logits for many queries, with nothing computed twice."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -49,6 +49,16 @@ class Queries:
 def progress_of_part(progress: Progress | None, first: int, size: int, total: int) -> Progress:
     """Report the progress of a part as that of the whole, where it is ``size`` from ``first``."""
     return lambda done, of: progress(first + done * size // of, total) if progress else None
+
+
+def with_progress(
+    rounds: Iterable[tuple[Graph, Ints]], links: Ints, progress: Progress | None
+) -> Iterator[tuple[Graph, Ints, Progress]]:
+    """Each round's graph and places among the links, and what reports its share of the progress."""
+    done = 0
+    for graph, places in rounds:
+        yield graph, places, progress_of_part(progress, done, len(places), len(links))
+        done += len(places)
 
 
 def link_scores(

@@ -52,14 +52,17 @@ def advise(
     print_table(header, rows)
     lines = [f"{c.motifs} was not tried. {c.refusal}" for c in advice.candidates if c.refusal]
     if advice.best:
-        lines.append(f"Add {advice.best.motifs}: it gains most, and of equals costs least.")
+        lines.append(
+            f"{advice.best.motifs} tells most apart, and of equals costs least. That alone is no "
+            "sign of better predictions."
+        )
     elif rows:
         lines.append("None of these tells more relations apart here.")
     if useful := [c for c in advice.candidates if (c.recovered or 0) >= _WORTH_TELLING]:
         most = max(useful, key=lambda c: c.recovered or 0)
         lines.append(
             f"The rules of {most.motifs} recover {most.recovered:.0%} more of the facts that were "
-            "hidden. The pretrained model and the architecture weighted count them."
+            "hidden. To use them, take the pretrained model or --architecture weighted."
         )
     return show(None, lines, as_json)
 

@@ -50,7 +50,7 @@ class Advice:
 
     @property
     def best(self) -> Candidate | None:
-        """The candidate that gains most, and of equals the cheapest. None if none gains."""
+        """The candidate that tells most apart, and of equals the cheapest. None if none does."""
         gaining = [c for c in self.candidates if c.gain or c.most_for_a_query]
         return max(
             gaining, key=lambda c: (c.gain, c.most_for_a_query, -(c.hyperedges or 0)), default=None
@@ -67,7 +67,7 @@ def advise(
     base: ArchitectureLike = "ultra",
     inverses: bool = True,
 ) -> Advice:
-    """Add each candidate to ``base`` in turn, and colour the graph's relations.
+    """Add each candidate to ``base`` in turn, colour the relations, and try the rules.
 
     Args:
         graph: The graph.

@@ -15,7 +15,7 @@ from motif_theory.graphs.reading.labels import find_roles, is_index
 from motif_theory.graphs.reading.options import ReadOptions
 from motif_theory.graphs.reading.table import NOT_TEXT, Codes, Table
 from motif_theory.output.progress import stage
-from motif_theory.rows import Ints
+from motif_theory.rows import Ints, by_first_appearance
 from motif_theory.text import unescape_from_csv
 
 ONLY_RELATION = "linked to"  # of a table with two columns
@@ -55,11 +55,8 @@ class Reading:
 
     def _numbered(self, codes: Codes) -> tuple[list[str], Ints]:
         """The distinct names in order of first appearance, and the id of each cell."""
-        firsts = np.full(len(self.names), len(codes))
-        np.minimum.at(firsts, codes, np.arange(len(codes)))
-        distinct = codes[np.sort(firsts[firsts < len(codes)])]
-        firsts[distinct] = np.arange(len(distinct))
-        return [self.names[code] for code in distinct.tolist()], firsts[codes]
+        distinct, ids = by_first_appearance(codes, len(self.names))
+        return [self.names[code] for code in distinct.tolist()], ids
 
 
 def read_table(table: Table, options: ReadOptions, graph: Graph | None = None) -> Reading:
