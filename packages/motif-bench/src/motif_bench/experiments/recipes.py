@@ -84,7 +84,7 @@ RECIPES["default-3"] = RECIPES["default"] | {
     "pair_share": 0.08,
     "share_of": _shares(4, 3, 2.7, 2.2, 1.2),
     "whole_share_of": _shares(0.12, 0.5, 0.15),
-    "for_tuning": {"learning_rate": 3e-3, "network_loss": 0.0, "pair_share": 0.15},
+    "for_tuning": {"learning_rate": 3e-3, "network_loss": 0.0, "pair_share": 0.25},
 }
 
 
