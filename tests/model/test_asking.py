@@ -150,7 +150,7 @@ def test_explain_and_embed(ask, model):
     link = "--head", "Ada", "--relation", "grandparent of", "--tail", "Gita"
     text, found = ask("explain", FILE, *link)
     assert len(found["paths"][0]["facts"]) == 2
-    assert "Ada -parent of-> " in text
+    assert "Ada -married to-> Ben -grandparent of-> Gita" in text
     text, states = ask("embed", FILE, "--relation", "parent of")
     assert list(states) == list(FAMILY.with_inverses().relations)
     query = torch.tensor([FAMILY.relation_id("parent of")])

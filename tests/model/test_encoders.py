@@ -238,6 +238,7 @@ def test_a_graph_is_lifted_once_and_frees_all_that_it_owns(architecture, monkeyp
     model(graph, torch.tensor([1]), torch.tensor([1]))
     model(graph.without(graph.facts[:1], keep_counts=True), torch.tensor([1]), torch.tensor([1]))
     alive = [weakref.ref(graph), weakref.ref(model.entity_encoder.index(graph))]
+    gc.collect()  # compiling a kernel can leave garbage that holds its arguments
     gc.disable()
     del graph
     freed = [reference() for reference in alive]

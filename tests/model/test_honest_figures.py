@@ -9,6 +9,7 @@ import pytest
 import motif_model as mm
 from motif_model.cli import app
 from motif_model.data import hiding
+from motif_model.tasks.scoring import link_scores
 from motif_theory import Graph, InputError, read_triples
 from motif_theory.output.tables import facts_as_tsv
 from oracles import mirrored_graph, random_graph
@@ -70,7 +71,8 @@ def test_score_hides_a_fact_as_explain_does(monkeypatch):
         explained = mm.explain(graph, head=head, relation=relation, tail=tail)
         assert logit == pytest.approx(explained.score, abs=1e-4)
     monkeypatch.setattr(hiding, "_FACTS_OF_ALL_ROUNDS", 1)
-    assert max(*scores, *(link.score for link in mm.score(graph, links))) < 0
+    when_seen = link_scores(mm.load_model(), graph, graph.ids(links[:-1]))
+    assert max(*scores, *(link.score for link in mm.score(graph, links))) < when_seen.min()
 
 
 def test_the_popularity_baseline():

@@ -52,8 +52,8 @@ def test_prefixes(run, tmp_path):
 
 def test_advice_on_counting(run):
     graph = ROOT / "examples/counting.tsv"
-    assert "Add weighted:ultra" in run(app, "advise", graph, "path3", "weighted:ultra")[1]
-    assert "Nothing would be gained" in run(app, "advise", graph, "--base", "weighted:ultra")[1]
+    assert "weighted:ultra tells most" in run(app, "advise", graph, "path3", "weighted:ultra")[1]
+    assert "None of these tells" in run(app, "advise", graph, "--base", "weighted:ultra")[1]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def _by_measure(found: list[Row], numbers: dict[str, int]) -> Table:
         "hidden facts that its rules recover. Correlations are Spearman's, over the data sets. "
         "There is none for a share that is 0 on all."
     ]
-    return Table(header, lines, "Does advise predict the gain?", notes)
+    return Table(header, lines, "Advice and gain", notes)
 
 
 def _by_data_set(found: list[Row], numbers: dict[str, int]) -> Table:

@@ -15,7 +15,6 @@ from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting import Lift, lift
 from motif_theory.motifs.sets import MotifSet
-from motif_theory.rules.recovery import HiddenFacts, kinds_that_read
 
 CANDIDATES = ("para", "loop", "triangle", "3-star", "path3")
 
@@ -82,6 +81,8 @@ def advise(
     >>> advise(graph, ["loop", "para"], inverses=False).best
     Candidate(motifs='para', gain=1, most_for_a_query=0, hyperedges=6, bytes=64, refusal=None)
     """
+    from motif_theory.rules.recovery import HiddenFacts, kinds_that_read  # it loads numba
+
     given = as_architecture(base)
     inverses = given.inverses or (inverses and not given.rounds)
     has_rules = inverses and not graph.has_inverses
