@@ -15,6 +15,7 @@ from motif_bench.synthetic.rule_graphs import rule_graphs
 from motif_bench.timing import speed
 from motif_bench.timing.baseline import Baseline
 from motif_model import evaluate, load_model
+from motif_model.training.state import TrainingState
 from motif_theory import lift
 from oracles import random_graph
 
@@ -133,6 +134,8 @@ def test_the_default_recipe_makes_a_model_like_the_shipped_one(bench, monkeypatc
     model = load_model("new")
     assert model.config == load_model().config
     assert [graph.name for graph in model.trained_on] == ["one", *recipes.GENERATORS]
+    settings = TrainingState.load(Path("new/training-state.safetensors")).settings
+    assert settings.whole_shares == (0.19, 0, 0)
 
 
 def test_generated_graphs_follow_rules():

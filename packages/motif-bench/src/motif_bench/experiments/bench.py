@@ -109,7 +109,8 @@ class Bench:
             if shares.keys() >= {*(names := [*identity["pretraining"]["mixture"], *more])}:
                 choices["shares"] = [shares[graph] for graph in names]
             if whole := choices.pop("whole_share_of", None):
-                choices["whole_shares"] = [whole.get(graph, 0) for graph in names]
+                least = min(whole.values())  # for a real graph that the recipe does not name
+                choices["whole_shares"] = [whole.get(g, least) * (g not in more) for g in names]
             for_tuning = choices.pop("for_tuning", None)
             model = self._train(mixture, more, out, name, **choices).model
             if for_tuning:  # a few validation facts cannot judge between the start and the end
