@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motif_model.data.hiding import Round, Targets
+from motif_model.data.hiding import Targets
 from motif_model.data.sources import (
     GraphLike,
     as_graph,
@@ -27,7 +27,7 @@ from motif_model.models.storage import ModelLike, as_model
 from motif_model.tasks.popularity import rank_by_popularity
 from motif_model.tasks.ranking import KnownAnswers, Ranks, load_kernels, rank_links
 from motif_model.tasks.reliability import ReliabilityBin, draw_reliability, measure_reliability
-from motif_model.tasks.scoring import Progress, progress_of_part
+from motif_model.tasks.scoring import Progress, with_progress
 from motif_theory import Graph, InputError
 from motif_theory.graphs.graph import Triple
 from motif_theory.graphs.splitting import DEFAULT_SHARE, count_of_share, generator, hold_out
@@ -178,16 +178,18 @@ def evaluate(
     network = as_model(model)
     load_kernels(network)
 
-    ranks, seconds, done = np.zeros((4, len(links)), np.int64), 0.0, 0
+    ranks, seconds = np.zeros((4, len(links)), np.int64), 0.0
+    rounds = (
+        (visible, np.concatenate([own + side * len(facts) for side in range(sides)]))
+        for visible, own in (asked.rounds() if hide_known else [(graph, np.arange(len(facts)))])
+    )
     with process_group(network.device) if sharded else nullcontext() as processes:
-        for visible, own in asked.rounds() if hide_known else [Round(graph, np.arange(len(facts)))]:
-            places = np.concatenate([own + side * len(facts) for side in range(sides)])
-            report = progress_of_part(progress, done, len(places), len(links))
+        for visible, places, report in with_progress(rounds, links, progress):
             started = time.perf_counter()
             ranks[:2, places] = rank_links(
                 network, visible, links[places], known, report, processes
             )
-            seconds, done = seconds + time.perf_counter() - started, done + len(places)
+            seconds += time.perf_counter() - started
             ranks[2:, places] = rank_by_popularity(visible, links[places], known)
     in_reverse, bins = asked.in_reverse, []
     if reliability:

@@ -21,7 +21,7 @@ from motif_model.ops.threads import in_parallel
 from motif_model.training.batches import Batch
 from motif_model.training.negatives import is_sparse, sample_negatives, sampling_pays
 from motif_model.training.settings import TrainingSettings
-from motif_theory import InputError
+from motif_theory import Graph, InputError
 from motif_theory.rows import Ints
 
 # Of one layer's states, so that a part's memory is small and reused.
@@ -72,8 +72,6 @@ class Gradients:
             settings.network_loss > 0 and "before_rules" in signature(model.forward).parameters
         )
         self.part_elements = _CPU_PART_ELEMENTS
-        if model.config.degrees and settings.loss == "adversarial":
-            self.part_elements *= 8  # most rows are then a background, which a part's items share
         if model.device.type != "cpu":
             kept = _KEPT_FOR_A_LAYER * model.config.entity_layers * model.dtype.itemsize
             self.part_elements = min(_GPU_PART_ELEMENTS, free_bytes(model.device) // kept + 1)
@@ -84,14 +82,7 @@ class Gradients:
         """Returns the batch's loss."""
         own = np.array_split(np.arange(self.settings.batch_size), self.processes.count)
         rows = own[self.processes.rank]
-        # Besides sizing the parts, this builds the lift and the indices before threads need them.
-        each = sum(self.model.prepare(batch.graph)) * self.model.config.width
-        if self.settings.loss == "softmax" and sampling_pays(self.model, batch.graph):
-            each //= 8  # few rows are needed
-        on_cpu = self.model.device.type == "cpu"
-        has_few_rows = on_cpu and self.is_stock and is_sparse(batch.graph)
-        if self.settings.loss == "adversarial" and has_few_rows and not self.model.config.degrees:
-            each //= 4
+        each, on_cpu = self._elements_per_item(batch.graph), self.model.device.type == "cpu"
         threads = torch.get_num_threads() if on_cpu and self.is_stock and not self.replica else 1
         parts = math.ceil(len(rows) * each / self.part_elements / threads) * threads
         shares = np.array_split(rows, min(max(parts, self.settings.accumulation), len(rows)))
@@ -105,6 +96,22 @@ class Gradients:
             return self.fill(batch, step)
         assert losses
         return self.processes.total(torch.stack(losses).sum()).item()
+
+    def _elements_per_item(self, graph: Graph) -> int:
+        """About how many numbers one item needs in a layer's states.
+
+        This also builds the lift and the indices, before threads need them.
+        """
+        model = self.model
+        if self.settings.loss == "softmax":
+            saving = 8 if sampling_pays(model, graph) else 1  # few rows are needed
+        elif model.device.type != "cpu":
+            saving = 1
+        elif model.config.degrees:
+            saving = 8  # most rows are a background, which a part's items share
+        else:
+            saving = 4 if self.is_stock and is_sparse(graph) else 1
+        return sum(model.prepare(graph)) * model.config.width // saving
 
     def _loss(self, batch: Batch, step: int, rows: Ints) -> Tensor:
         sources, queries, candidates, is_negative = (
