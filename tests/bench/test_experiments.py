@@ -93,6 +93,19 @@ def test_training_experiments(bench):
     assert Path("cosines.png").stat().st_size
 
 
+def test_a_model_is_fine_tuned_by_its_own_recipe_or_the_papers(bench, run):
+    (own,) = bench("finetune", "one", "--max-steps", 2)
+    (paper,) = bench("finetune", "one", "--max-steps", 2, "--paper-recipe")
+    assert (own["own_recipe"], paper["own_recipe"]) == (load_model().recipe, None)
+    recipes = [load_model(folder).recipe for folder in Path("motif-results/models").iterdir()]
+    recipes.remove(load_model().recipe)
+    assert [(r["loss"], r["optimizer"], r["learning_rate"]) for r in recipes] == [
+        ("adversarial", "adamw", 5e-4)
+    ]
+    assert len(bench("report")["finetune"]["results"]) == 2
+    assert "its own loss and optimizer" in run(app, "report", "--format", "markdown")[1]
+
+
 def test_ablation_has_the_verdicts_of_compare(bench):
     sets = "--motifs", "path2", "--motifs", "ultra", "--motifs", "none"
     rows = bench(

@@ -30,7 +30,7 @@ from motif_bench.reporting import claims
 from motif_bench.reporting import report as reports
 from motif_model.cli.options import Device
 from motif_theory import InputError
-from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, reads_facts
+from motif_theory.cli.common import JsonFlag, Overwrite, check_new_picture, print_json, reads_facts
 from motif_theory.errors import counted
 from motif_theory.graphs.reading import ReadKeywords
 from motif_theory.text import printable
@@ -64,6 +64,9 @@ def zero_shot(
 def finetune(
     names: DataSets = None,
     models: Models = None,
+    paper_recipe: Annotated[
+        bool, typer.Option("--paper-recipe", help="Use Table 16, in place of a model's own recipe.")
+    ] = False,
     seeds: Seeds = None,
     max_steps: MaxSteps = None,
     results: Results = RESULTS,
@@ -79,7 +82,7 @@ def finetune(
     """Fine-tune on each data set by Table 17's schedule, and evaluate (Tables 2, 9 and 10)."""
     check_new_picture(chart, overwrite)
     chosen, bench = data_sets(names or (), reading), open_bench(results, device, max_steps)
-    cases = list(product(bench.named_models(models), seeds or [0]))
+    cases = list(product(bench.named_models(models), seeds or [0], [paper_recipe]))
     finish(*sweep(bench.finetune, chosen, cases, shard), form, chart, as_json)
 
 
@@ -140,14 +143,16 @@ def report(
         raise InputError(f"{results} holds no results of {', '.join(wanted)}.")
     if chart:
         reports.draw_chart(next(iter(found.values())), chart)
-    if form == Format.markdown and not as_json:
+    judged = [] if experiments else claims.judge(found)
+    has_claims = any("lead" in row for row in judged)
+    if as_json or form == Format.json:
+        value: dict[str, Any] = {name: reports.as_json(runs) for name, runs in found.items()}
+        print_json(value | ({"claims": judged} if has_claims else {}))
+        return
+    if form == Format.markdown:
         print("# Results\n\n`motif-bench report --format markdown` made this from stored runs.\n")
     tables = [table for runs in found.values() for table in reports.tables(runs)]
-    value: dict[str, Any] = {name: reports.as_json(runs) for name, runs in found.items()}
-    judged = [] if experiments else claims.judge(found)
-    if any("lead" in row for row in judged):
-        tables, value["claims"] = [claims.table(judged), *tables], judged
-    print_tables(tables, value, form, as_json)
+    print_tables([claims.table(judged)] * has_claims + tables, None, form, as_json)
 
 
 def pack(results: Results = RESULTS) -> None:

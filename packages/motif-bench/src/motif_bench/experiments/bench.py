@@ -61,6 +61,7 @@ class Bench:
     device: torch.device
     max_steps: int | None = None
     _pretrained: dict[Path, MotifModel] = field(default_factory=dict)
+    _advice: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
 
     def named_models(self, sources: list[str] | None) -> list[NamedModel]:
         return [NamedModel.load(source, self.device) for source in sources or ["default"]]
@@ -70,8 +71,14 @@ class Bench:
         run = _planned("zero-shot", splits, named.name, model.config, 0, named.identity)
         return self.store.find(run) or self._tested(run, splits, model, model)
 
-    def finetune(self, splits: Splits, named: NamedModel, seed: int) -> Run:
-        protocol = named.identity | self._schedule(splits, *splits.data_set.finetune)
+    def finetune(
+        self, splits: Splits, named: NamedModel, seed: int, paper_recipe: bool = False
+    ) -> Run:
+        """A model that was trained with the softmax loss keeps its recipe, as in ``train``."""
+        recipe, fitting = named.model.recipe or {}, FITTING
+        if recipe.get("loss") == "softmax" and not paper_recipe:
+            fitting = {"batch_size": FITTING["batch_size"], "own_recipe": recipe}
+        protocol = named.identity | fitting | self._schedule(splits, *splits.data_set.finetune)
         run = _planned("finetune", splits, named.name, named.model.config, seed, protocol)
         return self.store.find(run) or self._fit_and_test(run, splits, init=named.model)
 
@@ -92,8 +99,9 @@ class Bench:
         if found := self.store.find(run):
             return found
         model = self.pretrain(mixture, seed, recipe).model
-        run = replace(run, metrics=_advice(splits.test.graph(), name))
-        return self._tested(run, splits, model, model)
+        if (key := (splits.sha256, name)) not in self._advice:  # it is the same for every seed
+            self._advice[key] = _advised(splits.test.graph(), name)
+        return self._tested(replace(run, metrics=self._advice[key]), splits, model, model)
 
     def pretrain(
         self, mixture: Sequence[Splits], seed: int, recipe: dict[str, Any], out: Path | None = None
@@ -102,7 +110,7 @@ class Bench:
         name, _, identity = self._pretraining(mixture, recipe)
         out = out or self.store.model_folder(Run("pretrain", "", "", name, "", seed, identity))
         if out not in self._pretrained:
-            choices = recipe | model_choices(recipe.get("motifs"))
+            choices = PLAIN | recipe | model_choices(recipe.get("motifs"))
             choices |= {"steps": identity["pretraining"]["steps"], "seed": seed}
             counts, shares = choices.pop("generated", {}), choices.pop("share_of", {})
             more = {name: GENERATORS[name](count, seed) for name, count in counts.items()}
@@ -146,7 +154,7 @@ class Bench:
         choices = {"architecture": architecture} | ({"motifs": motifs} if motifs else {})
         config = ModelConfig.named(**choices)
         schedule = self._schedule(splits, *splits.data_set.end_to_end)
-        protocol = {"model": _digest_of(config)[:16], **schedule}
+        protocol = {"model": _digest_of(config)[:16], **FITTING, **schedule}
         return _planned(
             "end-to-end", splits, " ".join(choices.values()), config, seed, protocol
         ), choices
@@ -155,10 +163,12 @@ class Bench:
         batches = batches or math.ceil(len(splits.training.facts) / FITTING["batch_size"])
         steps = min(epochs * batches, self.max_steps or math.inf)
         schedule = {"steps": steps, "validate_every": min(batches, steps)}
-        return {**FITTING, **schedule, "shortened": steps < epochs * batches}
+        return {**schedule, "shortened": steps < epochs * batches}
 
     def _fit(self, run: Run, splits: Splits, **choices: Any) -> TrainingResult:
-        choices |= {key: run.protocol[key] for key in (*FITTING, "steps", "validate_every")}
+        choices |= {key: run.protocol[key] for key in ("batch_size", "steps", "validate_every")}
+        if "own_recipe" not in run.protocol:
+            choices |= PLAIN | FITTING
         folder = self.store.model_folder(run)
         return self._train([splits], {}, folder, run.dataset, seed=run.seed, **choices)
 
@@ -192,7 +202,7 @@ class Bench:
                 resume=out.is_dir(),
                 device=self.device,
                 progress=progress,
-                **PLAIN | choices,
+                **choices,
             )
 
     def _tested(
@@ -245,7 +255,7 @@ def _training_facts(name: str) -> set[Triple] | None:
     return None
 
 
-def _advice(graph: Graph, motifs: str) -> dict[str, Any]:
+def _advised(graph: Graph, motifs: str) -> dict[str, Any]:
     """What ``advise`` says of a motif set, to set beside what it is measured to gain."""
     advice = advise(graph, [motifs], base="none")
     (own,) = advice.candidates

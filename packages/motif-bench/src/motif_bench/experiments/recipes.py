@@ -21,7 +21,7 @@ PLAIN: dict[str, Any] = {
 }
 
 # Table 16, for fine-tuning and end-to-end training
-FITTING = {"batch_size": 16, "negatives": 256, "learning_rate": 5e-4}
+FITTING: dict[str, Any] = {"batch_size": 16, "negatives": 256, "learning_rate": 5e-4}
 
 
 def _shares(*values: float) -> dict[str, float]:

@@ -132,6 +132,8 @@ def _notes(rows: list[Row], lines: list[list[str]], runs: list[Run]) -> list[str
         notes.append("‡ Fewer steps than the paper's schedule.")
     if "§" in text:
         notes.append("§ A run kept its starting model, since no step beat it in validation.")
+    if own := dict.fromkeys(row["model"] for row in rows if row["own_recipe"]):
+        notes.append(f"With its own loss and optimizer, in place of Table 16's: {', '.join(own)}.")
     if len(rows) < len(lines) * len({row["model"] for row in rows}):
         notes.append("A model with no figure was not run on that set.")
     ran = {row["dataset"] for row in rows}

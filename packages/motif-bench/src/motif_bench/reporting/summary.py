@@ -18,7 +18,7 @@ Row = dict[str, Any]
 Item = TypeVar("Item")
 
 METRICS = "mrr", "hits@10"
-_OF_THE_MODEL = "weights", "model", "motifs", "pretraining"  # keys of a protocol
+_OF_THE_MODEL = "weights", "model", "motifs", "pretraining", "own_recipe"  # keys of a protocol
 _BY_SEED = "mrr", "mean_cosine", "relations", "classes", "recovered"
 # Table 2: MRR and Hits@10 over 51 data sets
 PAPER_ABLATION = {
@@ -54,7 +54,7 @@ def results(runs: list[Run]) -> list[Row]:
         rows.append(
             row
             | {"paper_model": last.paper, "seeds": sorted(seeds), "overlap": last.overlap}
-            | {key: last.protocol.get(key) for key in ("steps", "shortened")}
+            | {key: last.protocol.get(key) for key in ("steps", "shortened", "own_recipe")}
             | {
                 "kept_starting_model": any(
                     run.metrics.get("best_step") == 0 for run in seeds.values()
