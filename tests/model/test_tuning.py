@@ -1,6 +1,7 @@
 """Recipes, budgets, chosen relations and sampled negatives."""
 
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -181,6 +182,17 @@ def test_a_machine_that_slows_down_keeps_the_budget(tmp_path, clock):
     assert result.steps < result.planned_steps
     clock.step = 0.1
     assert mm.train(GRAPH, tmp_path, resume=True, device="cpu").steps == result.planned_steps
+
+
+@pytest.mark.parametrize(("threads", "calibrated"), [(1, False), (2, True)])
+def test_one_thread_calibrates_slower(tmp_path, clock, monkeypatch, request, threads, calibrated):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads)
+    monkeypatch.setattr(training_run, "plan_for", lambda *_: SimpleNamespace(seconds=10))
+    monkeypatch.setattr(training_run, "to_store", lambda *_: {"facts": len(GRAPH)})
+    clock.step = 5.0
+    result = mm.train(GRAPH, tmp_path, init="default", minutes=1, device="cpu")
+    assert bool(result.model.calibration) == calibrated  # it may take a quarter of the minute
 
 
 @pytest.mark.parametrize("subgraph_entities", [None, 100])

@@ -145,8 +145,8 @@ def train(
         is_tuned = 0 in state.validations if saved else init is not None
         calibrates = is_tuned and len(inputs) == 1 and settings.loss == "softmax"
         if calibrates and budget:  # a short run leaves it to the first question
-            seconds = plan_for(model.to(device), splits[0].validation_graph).seconds
-            calibrates = budget.sets_aside(seconds)
+            seconds = plan_for(model.to(device), splits[0].validation_graph).seconds  # on two cores
+            calibrates = budget.sets_aside(seconds * 2 / min(torch.get_num_threads(), 2))
         try:
             loop = Loop(model.to(device), state, splits, folder, processes, budget)
             loop.run(validate_start=init is not None and not saved, progress=progress)
