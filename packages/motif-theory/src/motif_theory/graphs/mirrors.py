@@ -54,13 +54,10 @@ def mirror_groups(graph: Graph) -> Ints:
     """
     relations, others, is_reversed, _, mirrored = find_overlaps(graph)
     keys = _keys(graph, relations, others, is_reversed)[mirrored]
-    groups, changed = np.arange(len(graph)), bool(len(keys))
-    while changed:
-        before = groups.copy()
-        for ones, partners, found in _matches(graph):
-            linked = rows_among(found[:, None], keys[:, None])
-            np.minimum.at(groups, ones[linked], groups[partners[linked]])
-        changed = not np.array_equal(before, groups)
+    groups = np.arange(len(graph))
+    for ones, partners, found in _matches(graph) if len(keys) else ():
+        linked = rows_among(found[:, None], keys[:, None])
+        groups = _joined(groups, ones[linked], partners[linked])
     return groups
 
 
@@ -71,6 +68,17 @@ def groups_with_links(graph: Graph, links: Ints) -> tuple[Ints, Ints]:
     groups = np.empty(len(whole), np.int64)
     groups[numbers[: len(whole)]] = mirror_groups(whole)
     return groups[numbers[: len(graph)]], groups[numbers[len(whole) :]]
+
+
+def _joined(groups: Ints, ones: Ints, partners: Ints) -> Ints:
+    """Merge the groups of each two partners. A group is numbered by its first row."""
+    while (apart := groups[ones] != groups[partners]).any():
+        ones, partners = ones[apart], partners[apart]
+        both = groups[ones], groups[partners]
+        np.minimum.at(groups, np.maximum(*both), np.minimum(*both))
+        while not np.array_equal(onward := groups[groups], groups):
+            groups = onward
+    return groups
 
 
 def _keys(graph: Graph, relations: Ints, others: Ints, is_reversed: NDArray[np.bool_]) -> Ints:
