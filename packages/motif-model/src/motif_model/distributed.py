@@ -6,15 +6,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch import distributed as dist
 
 from motif_theory import InputError
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Processes:
             dist.all_reduce(values)
         return values
 
-    def on_first(self, function: Callable[[], Result]) -> Result:
+    def on_first[Result](self, function: Callable[[], Result]) -> Result:
         """Run a function in the first process only, and give all its result or its input error."""
         if self.count == 1:
             return function()

@@ -1,13 +1,9 @@
 """Parts that users can add, and that configurations find by name."""
 
-from typing import Generic, TypeVar
-
 from motif_theory.errors import InputError, suggestion
 
-Part = TypeVar("Part")
 
-
-class Registry(Generic[Part]):
+class Registry[Part]:
     """The classes of one kind of part."""
 
     def __init__(self, kind: str) -> None:

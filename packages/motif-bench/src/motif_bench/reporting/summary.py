@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import replace
 from itertools import combinations, pairwise
 from statistics import fmean, stdev
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from motif_bench.reporting.intervals import lead_interval
 from motif_theory import Architecture, LimitError, as_architecture, compare
 
 Row = dict[str, Any]
-Item = TypeVar("Item")
 
 METRICS = "mrr", "hits@10"
 _OF_THE_MODEL = "weights", "model", "motifs", "pretraining", "own_recipe"  # keys of a protocol
@@ -137,7 +136,7 @@ def in_order_of_runs(labels: Iterable[str], runs: list[Run]) -> list[str]:
     return sorted(labels, key=lambda label: names.index(_name(label, names)))
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+def grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -1,24 +1,18 @@
-"""ULTRA as one would write it with PyG's ``MessagePassing``: a vector for every message."""
+"""ULTRA as one would write it with PyG: a vector for every message."""
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import scatter
 
 from motif_model import ModelConfig, MotifModel
 from motif_theory import Graph, lift
 
 
-class _Convolution(MessagePassing):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(aggr="add", node_dim=1)
-
-    def forward(self, states: Tensor, edges: Tensor, weights: Tensor) -> Tensor:
-        by_edge = weights.index_select(1, edges[1])
-        received: Tensor = self.propagate(edges[::2], x=states, weight=by_edge)
-        return received
-
-    def message(self, x_j: Tensor, weight: Tensor) -> Tensor:
-        return x_j * weight
+def _propagate(states: Tensor, edges: Tensor, weights: Tensor) -> Tensor:
+    """The steps of ``MessagePassing``, a class that PyG 2.8 cannot build on Python 3.15."""
+    messages = states.index_select(1, edges[0]) * weights.index_select(1, edges[1])
+    received: Tensor = scatter(messages, edges[2], dim=1, dim_size=states.shape[1])
+    return received
 
 
 class Baseline(nn.Module):
@@ -27,7 +21,7 @@ class Baseline(nn.Module):
     def __init__(self, graph: Graph, device: torch.device) -> None:
         super().__init__()
         self.ultra = MotifModel.seeded(ModelConfig.named("ultra"), 0).to(device)
-        self.convolution, graph = _Convolution(), graph.with_inverses()
+        graph = graph.with_inverses()
         self.sizes = len(graph.relations), len(graph.entities)
         pairs = [torch.tensor(edges.tuples()) for edges in lift(graph, "ultra").hyperedges]
         typed = [
@@ -58,6 +52,6 @@ class Baseline(nn.Module):
         states = start
         for weights, update in zip(vectors, updates.children(), strict=True):
             linear, norm = update.children()
-            received = start + self.convolution(states, edges, weights)
+            received = start + _propagate(states, edges, weights)
             states = states + norm(linear(torch.cat([states, received], dim=2))).relu()
         return states

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from motif_model.data.pyg import from_pyg, is_pyg
 from motif_theory import Graph, InputError, read_graph, read_links
@@ -17,7 +17,7 @@ from motif_theory.text import file_label
 if TYPE_CHECKING:
     from torch_geometric.data import Data
 
-GraphLike: TypeAlias = "Graph | Data | FactSource"
+type GraphLike = Graph | Data | FactSource
 _LEAST_SHARED = 0.2
 
 

@@ -6,19 +6,17 @@ with ``@stock``, and never for a subclass, a replaced method or a module with a 
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import nn
 from torch.nn.modules import module as torch_module
-
-Class = TypeVar("Class", bound=type[nn.Module])
 
 _HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 _own_hooks, _global_hooks = attrgetter(*_HOOKS), attrgetter(*(f"_global{h}" for h in _HOOKS))
 _methods: dict[type, dict[str, Callable[..., Any]]] = {}
 
 
-def stock(cls: Class) -> Class:
+def stock[Class: type[nn.Module]](cls: Class) -> Class:
     """Opt a class in, with the public methods that it has now."""
     names = {name for name in dir(cls) if name[0] != "_" and not hasattr(nn.Module, name)}
     found = {name: getattr(cls, name) for name in names | {"forward"}}

@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from functools import wraps
 from types import FunctionType
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 import torch
 from torch._C._dynamo.eval_frame import get_eval_frame_callback
 
-Options = ParamSpec("Options")
-Result = TypeVar("Result")
 
-
-def eager(function: Callable[Options, Result]) -> Callable[Options, Result]:
+def eager[**Options, Result](function: Callable[Options, Result]) -> Callable[Options, Result]:
     """``torch.compiler.disable``, but it neither imports the compiler nor slows other calls."""
     disabled: list[Callable[Options, Result]] = []
 

@@ -11,7 +11,7 @@ from contextvars import copy_context
 from functools import lru_cache
 from itertools import pairwise
 from threading import Barrier
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,8 +19,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int32]
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _MESSAGES_WORTH_A_THREAD = 200_000
 
@@ -34,7 +32,7 @@ def threads_for(messages: int) -> int:
     return max(1, min(torch.get_num_threads(), messages // _MESSAGES_WORTH_A_THREAD))
 
 
-def in_parallel(
+def in_parallel[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 ) -> list[Result]:
     """The results in order. Within a task PyTorch has one thread, so nested work is serial."""

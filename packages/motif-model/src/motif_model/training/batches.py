@@ -147,7 +147,7 @@ class Batches:
     ) -> _Hidden:
         # A small graph repeats facts, since hiding most of it would leave nothing to go on.
         asked = np.bincount(graph.facts[:, 1])[np.unique(choices[:, 1])].sum()
-        size = min(count, len(choices), max(1, asked // 4))
+        size = min(count, len(choices), max(1, int(asked) // 4))
         facts = choices[np.resize(random.choice(len(choices), size, replace=False), count)]
         return _Hidden(facts, self._without(graph, facts), known)
 

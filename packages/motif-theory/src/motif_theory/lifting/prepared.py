@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from threading import Lock
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from motif_theory.graphs.graph import Graph
 from motif_theory.lifting.hypergraph import Hyperedges, Lift, lift
 from motif_theory.motifs.motif import Motif
 from motif_theory.motifs.sets import MotifSetLike, motif_set
-
-Options = ParamSpec("Options")
-Result = TypeVar("Result")
 
 
 class PreparedGraph:
@@ -56,7 +53,7 @@ class PreparedGraph:
             known.update(zip(new, found.hyperedges, strict=True))
         return Lift(self.graph.relations, tuple(known[motif] for motif in chosen))
 
-    def derived(
+    def derived[**Options, Result](
         self,
         function: Callable[Concatenate[PreparedGraph, Options], Result],
         *args: Options.args,

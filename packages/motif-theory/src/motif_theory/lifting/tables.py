@@ -184,7 +184,7 @@ def _refuse_early(arrays: _Arrays, row_bytes: int) -> None:
     """Estimate a join on one variable, in which every match gives a result."""
     starts, shared, _, key_parts, *_ = arrays
     matches, rows = estimates.matches_by_value(shared[0], starts)
-    size = matches.sum() * row_bytes
+    size = float(matches.sum()) * row_bytes
     for samples, worrying in (300_000, MAX_TABLE_BYTES), (4_000_000, MAX_TABLE_BYTES / 8):
         if size > worrying and matches.sum() > samples:
             size = estimates.distinct_keys(matches, rows, starts, key_parts, samples) * row_bytes

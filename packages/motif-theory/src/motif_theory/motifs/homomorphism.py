@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeVar
 
 from motif_theory.errors import LimitError
 from motif_theory.graphs.graph import Graph, IdTriple, Triple
@@ -14,7 +13,6 @@ from motif_theory.motifs.motif import Motif
 
 MAX_SEARCH_STEPS = 5_000_000
 
-Structure = TypeVar("Structure", Graph, Motif)
 _Maps = tuple[dict[int, int], dict[int, int]]
 
 
@@ -127,7 +125,7 @@ def find_quotients(source: Motif, target: Motif) -> Iterator[tuple[Homomorphism,
                 yield there, back
 
 
-def core(structure: Structure) -> Structure:
+def core[Structure: (Graph, Motif)](structure: Structure) -> Structure:
     """Find the fewest facts of a motif or a graph that the whole maps into.
 
     Args:

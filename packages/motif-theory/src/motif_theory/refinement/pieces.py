@@ -1,7 +1,6 @@
 """The small graphs that witnesses are made of. They share relations, and no entities."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from motif_theory.rows import Ints
 
 # Facts over numbered relations, on entities that are numbered from 0 and are the piece's own.
 Piece = tuple[IdTriple, ...]
-Fact = TypeVar("Fact", Triple, IdTriple)
 
 
 def placed(motif: Motif, relations: Sequence[int]) -> Piece:
@@ -37,7 +35,7 @@ def folded(piece: Piece) -> Piece:
     return renumbered((int(h), int(r), int(t)) for h, r, t in kept.triples())
 
 
-def connected_pieces(facts: Iterable[Fact]) -> list[list[Fact]]:
+def connected_pieces[Fact: (Triple, IdTriple)](facts: Iterable[Fact]) -> list[list[Fact]]:
     """The facts, grouped by connected part."""
     facts = list(facts)
     leaders: dict[object, object] = {}

@@ -28,7 +28,9 @@ def fill_product(
             for first in range(0, blocks, _MAX_GRID_HEIGHT):
                 # Pieces vary fastest, so the programs in flight read the same columns.
                 grid = count, min(blocks - first, _MAX_GRID_HEIGHT)
-                product_rows[grid](*arguments, first, width, multiply=level == 0, **options)
+                product_rows[grid](
+                    *arguments, first, width, level == 0, **options, enable_fp_fusion=True
+                )
         b = sums
 
 

@@ -104,7 +104,8 @@ def _sheets(path: Path) -> dict[str, Table]:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path))) as workbook:
             for name in workbook.sheet_names:
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 cells = ([*map(text, row)] for row in rows)
                 sheets[name] = Table.of_rows(f"{path}, sheet {name}", cells)
     except CalamineError as error:

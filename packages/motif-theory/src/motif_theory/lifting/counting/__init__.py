@@ -7,7 +7,6 @@ gives. Where those would take too much time or memory, ``hubs`` are split first.
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +21,6 @@ from motif_theory.lifting.counting.pairs import (
 from motif_theory.lifting.counting.triangles import count_triangles
 from motif_theory.lifting.weights import SMOOTHING, Weights
 from motif_theory.rows import Ints
-
-Result = TypeVar("Result")
 
 MOST_PAIRS = 120_000  # and more for more relations and facts
 MOST_TRIANGLE_TUPLES = 6_000_000
@@ -68,7 +65,7 @@ class CappedCounts:
         support = found[1].astype(np.float64)
         return found[0], Weights(support, support[:, None] / (bodies.reshape(-1, 3) + SMOOTHING))
 
-    def _least_split(self, count: Callable[[Facts], Result | None]) -> Result:
+    def _least_split[Result](self, count: Callable[[Facts], Result | None]) -> Result:
         """The counts at the first level of splitting that is within the caps."""
         at_level = cache(lambda level: count(self._hubs.split(level)))
         if (result := at_level(0)) is None:
