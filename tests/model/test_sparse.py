@@ -10,6 +10,7 @@ from motif_model import SparseIndex, Update, sparse_product, use_backend
 from motif_model.ops.backends import choose_backend, kernels
 from motif_model.ops.sparse_product import index as index_module
 from motif_model.ops.sparse_product import pieces
+from motif_model.ops.update import WIDEST_ON_A_GPU
 from motif_theory import InputError
 
 INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
@@ -210,8 +211,9 @@ def test_triton_compiles_for_an_h100(row_length, width):
     assert compiled.asm["cubin"]
 
 
-@pytest.mark.parametrize(("width", "columns"), [(32, 32), (48, 64), (128, 128)])
-def test_the_update_compiles_for_an_h100(width, columns):
+@pytest.mark.parametrize("capability", [75, 90], ids=["T4", "H100"])
+@pytest.mark.parametrize("width", [32, 48, WIDEST_ON_A_GPU])
+def test_the_update_compiles_for_a_gpu(width, capability):
     triton = pytest.importorskip("triton")
     from triton.backends.compiler import GPUTarget
 
@@ -219,7 +221,7 @@ def test_the_update_compiles_for_an_h100(width, columns):
 
     types = ["*fp32"] * 7 + ["fp32", "i32"] + ["constexpr"] * 3
     signature = dict(zip(gpu.update_rows.arg_names, types, strict=True))
-    constants = {"width": width, "columns": columns, "rows": gpu.ROWS}
+    constants = {"width": width, "columns": triton.next_power_of_2(width), "rows": gpu.ROWS}
     source = triton.compiler.ASTSource(gpu.update_rows, signature, constants)
-    compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32))
-    assert compiled.metadata.shared < 227 * 1024  # an H100's limit for one program
+    compiled = triton.compile(source, target=GPUTarget("cuda", capability, 32))
+    assert compiled.metadata.shared <= 64 * 1024  # a T4's limit for one program

@@ -11,14 +11,17 @@ from motif_model.ops.dense import fits_registers
 from motif_model.ops.eager import eager
 from motif_model.ops.update import cpu, reference
 
+WIDEST_ON_A_GPU = 64  # a wider matrix needs more shared memory than some GPUs have
+
 
 def has_kernel(state: Tensor, message: Tensor, matrix: Tensor) -> bool:
     width, backend = len(matrix), choose_backend(state.device, state.dtype)
+    fits_gpu = width <= WIDEST_ON_A_GPU and not torch.is_grad_enabled()
     return (
         fits_registers(width)
         and state.shape == message.shape == (*state.shape[:-1], width)
         and state.dtype == message.dtype == matrix.dtype
-        and (backend == "numba" or (backend == "triton" and not torch.is_grad_enabled()))
+        and (backend == "numba" or (backend == "triton" and fits_gpu))
     )
 
 

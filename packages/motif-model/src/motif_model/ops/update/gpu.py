@@ -14,7 +14,15 @@ def forward(epsilon: float, *tensors: Tensor) -> Tensor:
     if count := state.numel() // width:
         with torch.cuda.device_of(out):
             update_rows[triton.cdiv(count, ROWS),](
-                out, state, *others, epsilon, count, width, triton.next_power_of_2(width), ROWS
+                out,
+                state,
+                *others,
+                epsilon,
+                count,
+                width,
+                triton.next_power_of_2(width),
+                ROWS,
+                enable_fp_fusion=True,
             )
     return out
 
