@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from motif_theory import InputError, PreparedGraph
+from motif_theory import Graph, InputError, PreparedGraph
 from motif_theory.rules import find_evidence, rule_kinds
 from oracles import random_graph
 
@@ -31,13 +31,21 @@ def firings(graph, u, q):
     return found
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_evidence_equals_brute_force(seed):
-    graph = random_graph(9, 2, 22, seed).with_inverses()
+def typed_graph():
+    """Classes are hubs, and many of their instances have the same classes."""
+    facts = [(f"x{i}", "is a", c) for i in range(18) for c in ("top", f"c{i % 3}")[:: (-1) ** i]]
+    facts += [(f"x{i}", "is a", "rare") for i in (0, 3, 4)]
+    facts += [(f"x{i}", "likes", f"x{i * i % 5}") for i in range(9)]
+    return Graph.from_triples(facts)
+
+
+@pytest.mark.parametrize("graph", [*(random_graph(9, 2, 22, s) for s in range(3)), typed_graph()])
+def test_evidence_equals_brute_force(graph):
+    graph, count = graph.with_inverses(), len(graph.entities)
     prepared = PreparedGraph(graph, inverses=False)
-    queries = np.array(list(product(range(4), range(9))))[:, ::-1]
+    queries = np.array(list(product(range(4), range(count))))[:, ::-1]
     items, entities, confidences, highest = find_evidence(prepared, rule_kinds(True), *queries.T)
-    ours, expected = np.zeros((2, len(queries), 9, 4, 2))
+    ours, expected = np.zeros((2, len(queries), count, 4, 2))
     ours[items, entities] = confidences
     for item, (u, q) in enumerate(queries.tolist()):
         for (v, kind), values in firings(graph, u, q).items():

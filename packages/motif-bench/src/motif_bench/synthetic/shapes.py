@@ -56,6 +56,16 @@ def _ratings(random: Random, facts: int) -> list[Ints]:
     return [users, 0 * users, facts + _popular(random, max(facts // 200, 50), facts, 0.8)]
 
 
+def _typed(random: Random, facts: int) -> list[Ints]:
+    """As in RDF: each entity has one of 10 classes, the two classes above that, and two links."""
+    count = facts // 5 + 1
+    own = _popular(random, 10, count, 1.0)
+    classes = count + np.concatenate([own, 10 + own % 2, 12 + 0 * own])
+    relations = np.concatenate([0 * classes, 1 + _popular(random, 10, 2 * count, 1.0)])
+    tails = np.concatenate([classes, random.integers(count, size=2 * count)])
+    return [np.tile(np.arange(count), 5), relations, tails]
+
+
 # Each with the number of facts that it is timed at, and at a tenth of.
 SHAPES: dict[str, tuple[Callable[[Random, int], list[Ints]], int]] = {
     "power": (_power, 300_000),
@@ -65,6 +75,7 @@ SHAPES: dict[str, tuple[Callable[[Random, int], list[Ints]], int]] = {
     "many-relations": (_many_relations, 100_000),
     "clique": (_clique, 1_000_000),
     "ratings": (_ratings, 1_000_000),
+    "typed": (_typed, 200_000),
 }
 
 

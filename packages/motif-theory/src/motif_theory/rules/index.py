@@ -16,7 +16,7 @@ Ids = NDArray[np.uint32]  # unsigned, so that numba tests for no negative index
 
 
 class FactIndex(NamedTuple):
-    """The facts in *groups* with one head and one relation, sorted by those.
+    """The facts in *groups* with one head and one relation, sorted by those and the tails.
 
     Entity e has the groups ``groups[e]:groups[e + 1]``. Group g has the relation ``relations[g]``
     and the facts ``starts[g]:starts[g + 1]``. ``inverse_groups`` has the group of a fact's inverse.
@@ -31,15 +31,14 @@ class FactIndex(NamedTuple):
 
 def fact_index(prepared: PreparedGraph) -> FactIndex:
     graph = prepared.graph
-    heads, relations, tails = graph.facts.T
-    heads, relations, order = sorted_rows(heads, relations, np.arange(len(graph)))
+    heads, relations, tails, order = sorted_rows(*graph.facts.T, np.arange(len(graph)))
     starts, group_of = run_starts(heads, relations), np.empty(len(graph), np.uint32)
     group_of[order] = np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts))
     columns = (
         np.searchsorted(heads[starts[:-1]], np.arange(len(graph.entities) + 1)),
         relations[starts[:-1]],
         starts,
-        tails.astype(np.uint32)[order],
+        tails,
         np.roll(group_of, len(graph) // 2)[order],  # the second half of the facts are the inverses
     )
     return FactIndex(*(column.astype(np.uint32, copy=False) for column in columns))
@@ -80,18 +79,18 @@ def fire(tally: Tally, entities: Ids, span: tuple[int, int], confidence: int) ->
         return
     size = np.uint64(tally.size[0])
     for i in range(np.uint64(span[0]), np.uint64(span[1])):
-        size = fire_one(tally, size, entities[i], confidence)
+        size = fire_one(tally, size, entities[i], confidence, 1)
     tally.size[0] = size
 
 
 @helper
-def fire_one(tally: Tally, size: np.uint64, entity: int, confidence: int) -> np.uint64:
+def fire_one(tally: Tally, size: np.uint64, entity: int, confidence: int, times: int) -> np.uint64:
     """Takes the tally's size, and returns the new one. It has no branch to mispredict."""
     confidence *= confidence >= LEAST
     tally.entities[size] = entity
     is_new = (tally.sums[entity, 1] == 0) & (confidence > 0)
     tally.sums[entity, 0] = max(tally.sums[entity, 0], confidence)
-    tally.sums[entity, 1] += confidence
+    tally.sums[entity, 1] += times * confidence
     return size + np.uint64(is_new)
 
 
