@@ -10,7 +10,7 @@ from motif_bench.cli import app
 from motif_bench.experiments import bench as experiments
 from motif_bench.experiments import recipes
 from motif_bench.experiments.store import Run, Store
-from motif_bench.reporting import summary
+from motif_bench.reporting import report, summary
 from motif_bench.synthetic.rule_graphs import rule_graphs
 from motif_bench.timing import speed
 from motif_bench.timing.baseline import Baseline
@@ -171,6 +171,31 @@ def test_averages_and_intervals_cover_the_sets_that_ran():
     assert (lead["sets"], lead["lead"], lead["interval"]) == (1, pytest.approx(0.1), None)
     renewed = replace(runs[0], protocol={"weights": "other"})
     assert len({row["model"] for row in summary.results([*runs, renewed])}) == 2
+
+
+def test_models_that_ran_on_different_sets_are_compared_on_those_they_share():
+    def stored(model, name, group, mrr, best_step):
+        metrics = {"mrr": mrr, "hits@10": 1.0, "best_step": best_step}
+        environment = {"hardware": "any"}
+        return Run(
+            "finetune",
+            name,
+            group,
+            model,
+            "motif",
+            0,
+            {"steps": 9},
+            metrics,
+            environment=environment,
+        )
+
+    runs = [
+        stored("a", "WN-v1", "inductive-e", 0.5, 0),
+        stored("b", "WN-v1", "inductive-e", 0.3, 9),
+    ]
+    by_set, _, leads = report.tables([*runs, stored("a", "CoDEx-S", "transductive", 0.9, 9)])
+    assert [row[:5] for row in leads.rows] == [["a", "b", "Inductive (e)", "1", "+0.200"]]
+    assert [row[-1] for row in (by_set.header, *by_set.rows)] == ["kept its start", "a", ""]
 
 
 def test_the_results_page_is_made_from_the_stored_runs(run):

@@ -92,6 +92,7 @@ def _by_data_set(rows: list[Row], title: str, runs: list[Run]) -> Table:
     models = list(dict.fromkeys(row["model"] for row in rows))
     papers = list(dict.fromkeys(row["paper_model"] for row in rows if row["paper_mrr"] is not None))
     trained, lines = any(row["steps"] for row in rows), []
+    any_kept = any(row["kept_starting_model"] for row in rows)
     for name, own in grouped(rows, lambda row: row["dataset"]).items():
         ours, theirs = ({row[key]: row for row in own} for key in ("model", "paper_model"))
         line = [name + _overlap_mark(own)]
@@ -100,17 +101,16 @@ def _by_data_set(rows: list[Row], title: str, runs: list[Run]) -> Table:
         for row in (theirs.get(paper, {}) for paper in papers):
             line += [figure(row.get(f"paper_{metric}")) for metric in METRICS]
         steps = dict.fromkeys(
-            f"{row['steps'] or 0:,}"
-            + " ‡" * bool(row["shortened"])
-            + " §" * row["kept_starting_model"]
-            for row in own
+            f"{row['steps'] or 0:,}" + " ‡" * bool(row["shortened"]) for row in own
         )
-        lines.append(line + [Number(" / ".join(steps))] * trained)
+        kept = ", ".join(row["model"] for row in own if row["kept_starting_model"])
+        lines.append(line + [Number(" / ".join(steps))] * trained + [kept] * any_kept)
     columns = models + [f"paper {paper.upper()}" for paper in papers]
     header = [
         "data set",
         *(f"{c} {m}" for c in columns for m in _METRIC_NAMES),
         *["steps"] * trained,
+        *["kept its start"] * any_kept,
     ]
     return Table(header, lines, title, _notes(rows, lines, runs))
 
@@ -130,8 +130,8 @@ def _notes(rows: list[Row], lines: list[list[str]], runs: list[Run]) -> list[str
         )
     if "‡" in text:
         notes.append("‡ Fewer steps than the paper's schedule.")
-    if "§" in text:
-        notes.append("§ A run kept its starting model, since no step beat it in validation.")
+    if any(row["kept_starting_model"] for row in rows):
+        notes.append("A run keeps its starting model if no step beats that in validation.")
     if own := dict.fromkeys(row["model"] for row in rows if row["own_recipe"]):
         notes.append(f"With its own loss and optimizer, in place of Table 16's: {', '.join(own)}.")
     if len(rows) < len(lines) * len({row["model"] for row in rows}):

@@ -82,16 +82,16 @@ def averages(rows: list[Row], experiment: str) -> list[Row]:
 def differences(rows: list[Row], experiment: str) -> list[Row]:
     """For each two models, the mean lead of one on the sets that both ran, with its interval."""
     by_model = grouped(rows, lambda row: row["model"])
-    return [
-        {"model": one, "other": other, "over": scope, **lead(members, by_model[other])}
-        for one, other in combinations(by_model, 2)
-        for shared in [{row["dataset"] for row in by_model[other]}]
-        for scope, members in _scopes(
-            [r for r in by_model[one] if r["dataset"] in shared], experiment
-        ).items()
-        if scope not in GROUPS.values()
-        or len({row["group"] for row in members}) == len({r["group"] for r in rows})
-    ]
+    found = []
+    for one, other in combinations(by_model, 2):
+        theirs = {row["dataset"] for row in by_model[other]}
+        shared = [row for row in by_model[one] if row["dataset"] in theirs]
+        found += [
+            {"model": one, "other": other, "over": scope, **lead(members, by_model[other])}
+            for scope, members in _scopes(shared, experiment).items()
+            if scope not in GROUPS.values() or members == shared
+        ]
+    return found
 
 
 def ablation(runs: list[Run]) -> list[Row]:
