@@ -1,7 +1,6 @@
 """Recipes, budgets, chosen relations and sampled negatives."""
 
 import json
-from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -184,15 +183,24 @@ def test_a_machine_that_slows_down_keeps_the_budget(tmp_path, clock):
     assert mm.train(GRAPH, tmp_path, resume=True, device="cpu").steps == result.planned_steps
 
 
-@pytest.mark.parametrize(("threads", "calibrated"), [(1, False), (2, True)])
-def test_one_thread_calibrates_slower(tmp_path, clock, monkeypatch, request, threads, calibrated):
-    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
-    torch.set_num_threads(threads)
-    monkeypatch.setattr(training_run, "plan_for", lambda *_: SimpleNamespace(seconds=10))
-    monkeypatch.setattr(training_run, "to_store", lambda *_: {"facts": len(GRAPH)})
-    clock.step = 5.0
+@pytest.mark.parametrize(("slowness", "calibrated"), [(1, True), (3.5, True), (5, False)])
+def test_a_slow_machine_keeps_more_time_to_calibrate(
+    tmp_path, clock, monkeypatch, slowness, calibrated
+):
+    def score(model, graph, links):
+        clock.now += slowness * budget.seconds_for_links(model, graph, len(links) // 2)
+
+    def calibrate(*_):
+        clock.now += slowness * 4
+        return {"facts": len(GRAPH)}
+
+    monkeypatch.setattr(budget, "plan_for", lambda *_: SimpleNamespace(seconds=4))
+    monkeypatch.setattr(budget, "link_scores", score)
+    monkeypatch.setattr(training_run, "to_store", calibrate)
+    clock.step = 4.0
     result = mm.train(GRAPH, tmp_path, init="default", minutes=1, device="cpu")
     assert bool(result.model.calibration) == calibrated  # it may take a quarter of the minute
+    assert 45 < clock.now <= 60
 
 
 @pytest.mark.parametrize("subgraph_entities", [None, 100])

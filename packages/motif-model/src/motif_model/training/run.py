@@ -15,7 +15,6 @@ from typing import Any, Unpack
 import torch
 
 from motif_model.calibration.lookup import to_store
-from motif_model.calibration.plan import plan_for
 from motif_model.data.sources import GraphLike
 from motif_model.devices import choose_device
 from motif_model.distributed import process_group
@@ -145,8 +144,7 @@ def train(
         is_tuned = 0 in state.validations if saved else init is not None
         calibrates = is_tuned and len(inputs) == 1 and settings.loss == "softmax"
         if calibrates and budget:  # a short run leaves it to the first question
-            seconds = plan_for(model.to(device), splits[0].validation_graph).seconds  # on two cores
-            calibrates = budget.sets_aside(seconds * 2 / min(torch.get_num_threads(), 2))
+            calibrates = budget.has_time_to_calibrate(model.to(device), splits[0].validation_graph)
         try:
             loop = Loop(model.to(device), state, splits, folder, processes, budget)
             loop.run(validate_start=init is not None and not saved, progress=progress)
