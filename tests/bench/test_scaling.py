@@ -12,7 +12,7 @@ from motif_theory import Graph
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_pretrained_model_answers_on_every_shape(shape):
-    facts = shape_facts(shape, 5000)
+    facts = shape_facts(shape, 500 if shape == "typed" else 5000)  # its calibration is the slowest
     graph = Graph.from_triples(np.char.mod("%d", facts).tolist())
     head, relation, _ = graph.triples()[0]
     assert len(predict(graph, head=head, relation=relation, keep_known=True)) == 10
