@@ -12,6 +12,7 @@ import motif_model as mm
 from motif_model import devices
 from motif_model.cli import app
 from motif_model.tasks import scorers
+from motif_model.training import run as training_run
 from motif_theory import read_graph, read_triples
 
 EMULATED = os.environ.get("MOTIF_TEST_EMULATED") == "1"
@@ -105,6 +106,7 @@ def test_running_out_of_memory_halves_the_parts(monkeypatch, tmp_path):
     expected = mm.evaluate(ring, model=model).mrr
     monkeypatch.setitem(emulated_device.limits, "bytes", 500 * 64 * 4 * 5)
     assert mm.evaluate(ring, model=model).mrr == pytest.approx(expected)
+    monkeypatch.setattr(training_run, "to_store", lambda *_: None)  # minutes, in parts this small
     assert mm.train(ring, tmp_path, init=model, steps=1, device=DEVICE).steps == 1
 
 
